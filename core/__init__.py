@@ -1,0 +1,1 @@
+"""The boxscan engine. It never imports Streamlit."""

@@ -1,0 +1,1 @@
+"""Forcing a curve, and finding what the data leaves open."""

@@ -1,0 +1,1 @@
+"""Fitting a model to rows: one driver, the losses, and one file per optimizer."""

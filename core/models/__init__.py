@@ -1,0 +1,1 @@
+"""The models: activations, the network graph, its designs, and the power sum."""

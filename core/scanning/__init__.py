@@ -1,0 +1,1 @@
+"""The CT scan: row sweep, contours, and the interval proof."""

@@ -1,0 +1,1 @@
+"""Tables: reading files, column roles, examples and generators."""
