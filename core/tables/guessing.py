@@ -1,0 +1,219 @@
+"""Guessing what each column is for, and checking that there is something to learn."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from .. import limits
+from ..errors import InputError
+from ..shared_types import Array
+from .grid import fold, quote
+from .numerals import read_number
+from .roles import Kind, Roles, find_incomplete_rows, select_samples
+from .table import Column, Table
+
+# These match a name as `_split_name` gives it: lowercase words with single spaces.
+_CLASS_NAME = re.compile(r"(.* )?(class|classes|label|species|category|diagnosis|survived|passed|pass fail)")
+_TARGET_NAME = re.compile(r"target|outcome|result|response|output")
+_ID_NAME = re.compile(r"(.* )?(id|uuid|identifier)|id .*|serial( no| number)?")
+_ROW_NAME = re.compile(r"unnamed \d+|#|index|idx|row( ?names?| no| num| number)?")
+_COUNTER_NAME = re.compile(
+    r"(.* )?(no|nr|num|#)|number|sno"
+    r"|(sample|obs|observation|case|record|subject|patient|participant|student|item|part|run|trial)( number)?"
+)
+_POSITIVE = re.compile(r"1|\+|t|true|y|yes|pass(ed)?|pos(itive)?|ok|good|accept(ed)?|success|on|present")
+_NEGATIVE = re.compile(
+    r"0|-1?|false|n|none|fail(ed)?|neg(ative)?|bad|reject(ed)?|off|absent|no[nt]?([-_ ].*)?"
+)
+
+
+def guess_roles(
+    table: Table,
+    *,
+    target: str | None = None,
+    inputs: Sequence[str] | None = None,
+    kind: Kind | None = None,
+    positive: str | None = None,
+) -> tuple[Roles, tuple[str, ...]]:
+    """Roles for `table`, guessing those that aren't given, and notes on the columns left out."""
+    if len(table.columns) < 2:
+        raise InputError("A table needs at least two columns, an input and a target. Check the delimiter.")
+    chosen = tuple(find_column(table, name).name for name in inputs or ())
+    free = [column for column in table.columns if column.name not in chosen]
+    if target is None and not free:
+        raise InputError("Every column is an input. Leave one to be the target.")
+    goal = _guess_target(free) if target is None else find_column(table, target)
+    others = [column for column in free if column is not goal]
+    reasons: dict[str, str] = {}
+    if not chosen:
+        chosen, reasons = _guess_inputs(others, goal)
+    name = _guess_name([column for column in others if column.name not in chosen])
+    kind = kind or ("classes" if positive is not None or _holds_classes(goal) else "number")
+    roles = Roles(chosen, goal.name, kind, name=name).checked_against(table)
+    if positive is not None or len(roles.classes) == 2:
+        roles = replace(roles, classes=_order_classes(roles, goal, positive))
+    notes = [
+        f"{column} is not an input: it {reason}."
+        for column, reason in reasons.items()
+        if column != name or table[column].is_numeric
+    ]
+    return roles, tuple(notes)
+
+
+def find_column(table: Table, name: str) -> Column:
+    """The column called `name`, or else the only one that differs from it just in case or spacing."""
+    alike = [column for column in table.columns if fold(column.name) == fold(name)]
+    return alike[0] if len(alike) == 1 else table[name.strip()]
+
+
+def require_trainable(table: Table, roles: Roles) -> None:
+    """Refuse a table from which nothing can be learned, saying why."""
+    samples = select_samples(table, roles)
+    if not len(samples):
+        reasons = find_incomplete_rows(table, roles)
+        detail = f" The first has {reasons[0]}." if reasons else ""
+        raise InputError(f"There are no complete rows to learn from.{detail}")
+    if len(samples) == 1:
+        raise InputError("There is only one complete row. Add at least one more.")
+    if np.ptp(samples.targets) == 0:
+        label = quote(table[roles.target].labels[samples.rows[0]])
+        if roles.kind == "classes":
+            raise InputError(f"{roles.target} has only one class, {label}. Add rows of another class.")
+        raise InputError(f"{roles.target} is constant, {label} in every row. Choose another target.")
+    if not np.ptp(samples.inputs, axis=0).any():
+        raise InputError(f"Every input is constant ({', '.join(roles.inputs)}). Choose one that varies.")
+
+
+def _split_name(column: Column) -> str:
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name).lower()))
+
+
+def _find_distinct(column: Column) -> tuple[Array, int]:
+    """The distinct values, and how many cells aren't blank."""
+    filled = column.values[~column.blank]
+    return np.unique(filled) if column.is_numeric else np.array(list(set(filled)), object), len(filled)
+
+
+def _is_identifier(column: Column) -> bool:
+    """Counting up is never enough, since a year or a grid does that too: the name must agree."""
+    name = _split_name(column)
+    if not (_ID_NAME.fullmatch(name) or _ROW_NAME.fullmatch(name) or _COUNTER_NAME.fullmatch(name)):
+        return False
+    distinct, filled = _find_distinct(column)
+    if not column.is_numeric:
+        return len(distinct) == filled
+    if not filled or (distinct != distinct.round()).any():
+        return False
+    if _ID_NAME.fullmatch(name):
+        return True
+    # A counter may have lost some of its rows.
+    return len(distinct) == filled and bool(_ROW_NAME.fullmatch(name) or np.ptp(distinct) < 1.5 * filled)
+
+
+def _holds_classes(column: Column) -> bool:
+    """Whether `column`, as a target, is classes rather than a number."""
+    if not column.is_numeric:
+        return True
+    distinct, filled = _find_distinct(column)
+    if not 0 < len(distinct) <= limits.CLASSES or (distinct != distinct.round()).any():
+        return False
+    if _CLASS_NAME.fullmatch(_split_name(column)):
+        return True
+    if len(distinct) <= 2:
+        return set(distinct.tolist()) <= {-1, 0, 1} or (len(distinct) == 2 and filled > 3)
+    return (
+        len(distinct) <= min(10, filled / 5)
+        and distinct[0] in (-1, 0, 1)
+        and np.ptp(distinct) < len(distinct)
+    )
+
+
+def _guess_target(columns: list[Column]) -> Column:
+    """The first of: a telling name, a last column of classes, y, other text classes, the last number."""
+    usable, labeled = [], []
+    for column in columns:
+        distinct, filled = _find_distinct(column)
+        few = len(distinct) <= min(limits.CLASSES, max(2, 2 * filled / 3))
+        named = any(pattern.fullmatch(_split_name(column)) for pattern in (_CLASS_NAME, _TARGET_NAME))
+        if named and filled and (column.is_numeric or len(distinct) <= limits.CLASSES):
+            labeled.append(column)
+        if len(distinct) > 1 and (column.is_numeric or few) and not _is_identifier(column):
+            usable += [column] * (2 * filled >= len(column.values))
+    if labeled or not usable:
+        return (labeled or columns)[-1]
+    if _holds_classes(usable[-1]):
+        return usable[-1]
+    names = [fold(column.name) for column in usable]
+    # After an x and before something else, y is a coordinate.
+    if "y" in names and ("x" not in names or names[-1] in ("x", "y")):
+        return usable[names.index("y")]
+    if texts := [column for column in usable if not column.is_numeric]:
+        return texts[-1]
+    # A table with one class so far should be told so, not fitted as something else.
+    last = columns[-1]
+    return last if not last.is_numeric and len(set(last.values)) == 1 else usable[-1]
+
+
+def _explain_leaving_out(column: Column) -> str | None:
+    if not column.is_numeric:
+        return "holds text"
+    if column.blank.all():
+        return "is empty"
+    if _is_identifier(column):
+        return "looks like a row number or an ID"
+    if column.blank.mean() > 0.5:
+        return "is mostly blank"
+    return "has the same value in every row" if np.ptp(column.values[~column.blank]) == 0 else None
+
+
+def _guess_inputs(columns: list[Column], target: Column) -> tuple[tuple[str, ...], dict[str, str]]:
+    """The inputs, and the reason for leaving out each other column."""
+    reasons = {column.name: reason for column in columns if (reason := _explain_leaving_out(column))}
+    inputs = [column for column in columns if column.name not in reasons]
+    if not inputs:
+        numeric = [column for column in columns if column.is_numeric and not column.blank.all()]
+        varying = [column for column in numeric if len(_find_distinct(column)[0]) > 1]
+        inputs = varying[-1:] or [column for column in numeric if not _is_identifier(column)] or numeric
+    if not inputs:
+        why = "; ".join(f"{name} {reason}" for name, reason in list(reasons.items())[:5])
+        raise InputError(f"No numeric column is left as an input for the target {target.name}: {why}.")
+    names = tuple(column.name for column in inputs)
+    return names, {name: reason for name, reason in reasons.items() if name not in names}
+
+
+def _guess_name(columns: list[Column]) -> str | None:
+    """The column that best tells rows apart: one called a name, other text that seldom repeats, or an ID."""
+    texts = [column for column in columns if not column.is_numeric]
+    candidates = [
+        *(column for column in texts if "name" in _split_name(column).split()),
+        *(column for column in texts if len(_find_distinct(column)[0]) > 0.8 * len(column.values)),
+        *(column for column in columns if _ID_NAME.fullmatch(_split_name(column)) and _is_identifier(column)),
+    ]
+    return candidates[0].name if candidates else None
+
+
+def _order_classes(roles: Roles, target: Column, positive: str | None) -> tuple[str, ...]:
+    """The classes with the positive one last."""
+    classes = roles.classes
+    if positive is None:
+        return classes if target.is_numeric else tuple(sorted(classes, key=_rank_positive, reverse=True))
+    if roles.kind == "number" or len(classes) > 2:
+        has = f"has {len(classes)}" if classes else "is fitted as a number"
+        raise InputError(f"A positive class needs a target with two classes, and {roles.target} {has}.")
+    value = read_number(positive.strip(), ".")
+    alike = [
+        label
+        for label in classes
+        if fold(label) == fold(positive) or (value is not None and read_number(label, ".") == value)
+    ]
+    if not alike:
+        raise InputError(f"{roles.target} has no class {quote(positive)}. It has: {', '.join(classes)}.")
+    return tuple(sorted(classes, key=(positive if positive in classes else alike[0]).__eq__))
+
+
+def _rank_positive(label: str) -> tuple[int, str]:
+    """Lowest for the label most fit to be positive: by its meaning, then by the alphabet."""
+    word = label.casefold()
+    return bool(_NEGATIVE.fullmatch(word)) - bool(_POSITIVE.fullmatch(word)), word
