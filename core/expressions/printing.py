@@ -1,0 +1,155 @@
+"""Write an expression tree in one of several notations. Numbers are always written in full."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+from .parsing import FUNCTIONS
+from .tree import Call, Expression, Number, Variable, multiply, scale
+
+# How tightly a piece of text holds together. A looser piece needs parentheses inside a tighter one.
+_SUM, _PRODUCT, _POWER, _ATOM = range(4)
+_TO_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LATEX_ESCAPES = {
+    **{character: "\\" + character for character in "#$%&_{}"},
+    **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"},
+}
+
+
+@dataclass(frozen=True)
+class Notation:
+    """Templates take their arguments as {0} and {1}. A function with no template is written `name(a, b)`."""
+
+    name: Callable[[str], str] = str
+    times: str = "*"
+    juxtapose: bool = False
+    raised: str = "{0}^{1}"
+    superscripts: bool = False
+    typeset: bool = False
+    group: str = "({0})"
+    functions: Mapping[str, str] = field(default_factory=dict)
+
+
+def _quote_if_needed(name: str) -> str:
+    plain = re.fullmatch(r"[^\W\d_]+(_[^\W\d_]+|[0-9_]*)*", name[:40]) and len(name) <= 40
+    plain = plain and name.lower() not in FUNCTIONS and not set(name) & set("⁰¹²³⁴⁵⁶⁷⁸⁹")
+    return name if plain else '"' + name.replace('"', '""') + '"'
+
+
+def escape_latex(text: str) -> str:
+    """`text` as an upright word in math mode, with no character left that LaTeX would act on."""
+    return r"\text{" + "".join(_LATEX_ESCAPES.get(c, c) for c in " ".join(text.split())) + "}"
+
+
+TEXT = Notation(_quote_if_needed, "·", juxtapose=True, superscripts=True, functions={"abs": "|{0}|"})
+"""For people. `parse_expression` reads it back to the same value."""
+
+PYTHON = Notation(
+    raised="{0}**{1}",
+    functions={
+        "tan": "(sin({0})/cos({0}))",
+        "sigmoid": "(0.5 + 0.5*tanh(0.5*({0})))",
+        "step": "(1.0*({0} > 0))",
+    },
+)
+"""Needs `exp`, `log`, `sqrt`, `sin`, `cos` and `tanh` from `math`. Give the variables safe names first."""
+
+LATEX = Notation(
+    lambda name: name if re.fullmatch("[A-Za-z]", name) else escape_latex(name),
+    r" \cdot ",
+    juxtapose=True,
+    raised="{0}^{{{1}}}",
+    typeset=True,
+    group=r"\left({0}\right)",
+    functions={
+        **{name: rf"\{name}\left({{0}}\right)" for name in ("sin", "cos", "tan", "tanh", "exp")},
+        **{name: rf"\{name}\left({{0}}, {{1}}\right)" for name in ("max", "min")},
+        "log": r"\ln\left({0}\right)",
+        "abs": r"\left|{0}\right|",
+        "sqrt": r"\sqrt{{{0}}}",
+        "sigmoid": r"\sigma\left({0}\right)",
+        "step": r"\operatorname{{step}}\left({0}\right)",
+    },
+)
+
+
+def write(expression: Expression, notation: Notation = TEXT) -> str:
+    return _write(expression, notation)[0]
+
+
+def _write_within(expression: Expression, notation: Notation, tightness: int) -> str:
+    text, own = _write(expression, notation)
+    return text if own >= tightness else notation.group.format(text)
+
+
+def _is_negative(expression: Expression) -> bool:
+    match expression:
+        case Number(value) | Call("multiply", (Number(value), *_)):
+            return value < 0
+    return False
+
+
+def _write(expression: Expression, notation: Notation) -> tuple[str, int]:
+    """The text, and how tightly it holds together."""
+    if _is_negative(expression):
+        positive = scale(-1, expression)
+        text = _write_within(positive, notation, _PRODUCT)
+        # Spreadsheets read -x^2 as (-x)^2, so notations for machines keep the minus sign off a power.
+        is_exposed = (
+            not notation.juxtapose and "^" in notation.raised and "^" in text and not text[0].isdigit()
+        )
+        return "-" + (notation.group.format(text) if is_exposed else text), _SUM
+    match expression:
+        case Number(value):
+            return _write_number(value, notation)
+        case Variable(name):
+            return notation.name(name), _ATOM
+        case Call("add", (first, *rest)):
+            text = _write(first, notation)[0]
+            for term in rest:
+                sign, size = (" - ", scale(-1, term)) if _is_negative(term) else (" + ", term)
+                text += sign + _write_within(size, notation, _PRODUCT)
+            return text, _SUM
+        case Call("multiply", (Number(1), *rest)):
+            return _write(multiply(rest), notation)
+        case Call("multiply", (first, *rest)):
+            text = _write_within(first, notation, _PRODUCT)
+            for position, factor in enumerate(rest):
+                piece = _write_within(factor, notation, _POWER)
+                after_number = position == 0 and re.fullmatch("[0-9.]+", text)
+                is_short = re.match(r"\(|\\left|[a-df-zA-DF-Z](?![A-Za-z0-9_])", piece)
+                text += ("" if notation.juxtapose and after_number and is_short else notation.times) + piece
+            return text, _PRODUCT
+        case Call("divide", (above, below)) if notation.typeset:
+            return rf"\frac{{{write(above, notation)}}}{{{write(below, notation)}}}", _POWER
+        case Call("divide", (above, below)):
+            return (
+                f"{_write_within(above, notation, _PRODUCT)}/{_write_within(below, notation, _POWER)}",
+                _PRODUCT,
+            )
+        case Call("power", (base, exponent)):
+            text = _write_within(base, notation, _ATOM)
+            raised = _write_within(exponent, notation, _SUM if notation.typeset else _ATOM)
+            if notation.superscripts and re.fullmatch(r"\(?-?[0-9]+\)?", raised):
+                return text + raised.strip("()").translate(_TO_SUPERSCRIPT), _POWER
+            return notation.raised.format(text, raised), _POWER
+    assert isinstance(expression, Call)
+    arguments = [write(argument, notation) for argument in expression.arguments]
+    template = notation.functions.get(expression.operation)
+    return template.format(
+        *arguments
+    ) if template else f"{expression.operation}({', '.join(arguments)})", _ATOM
+
+
+def _write_number(value: float, notation: Notation) -> tuple[str, int]:
+    digits, _, exponent = repr(float(value) + 0.0).removesuffix(".0").partition("e")
+    if not exponent:
+        return digits, _ATOM
+    if notation.typeset:
+        return rf"{digits}{notation.times}10^{{{int(exponent)}}}", _PRODUCT
+    return f"{digits}e{int(exponent)}", _ATOM
+
+
+def with_names(notation: Notation, names: Mapping[str, str]) -> Notation:
+    """`notation`, writing each variable as `names` has it."""
+    return replace(notation, name=names.__getitem__)
