@@ -1,0 +1,33 @@
+"""Going downhill from one start, by the method that suits the problem's size, until it stops paying."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..shared_types import Array
+from .gauss_newton import descend_gauss_newton
+from .lbfgs import descend_lbfgs
+from .objective import Objective
+
+LARGEST_SYSTEM = 450
+"""Gauss-Newton solves a system with the size of the parameters or of the rows, whichever is less."""
+
+
+def minimize(
+    objective: Objective,
+    vector: Array,
+    penalty: float,
+    random: np.random.Generator,
+    *,
+    window: int,
+    gain: float,
+) -> Iterator[tuple[Array, float]]:
+    """Yield vectors and their costs until `window` steps together gain less than the share `gain`."""
+    is_small = min(len(vector), objective.wanted.size) <= LARGEST_SYSTEM
+    window *= 1 if is_small else 4
+    costs: list[float] = []
+    for state in (descend_gauss_newton if is_small else descend_lbfgs)(objective, vector, penalty, random):
+        yield state
+        costs.append(state[1])
+        if len(costs) > window and not costs[-1] < (1.0 - gain) * costs[-1 - window]:
+            return

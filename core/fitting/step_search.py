@@ -1,0 +1,50 @@
+"""The article's optimizer: try each weight at points on a grid, with no randomness, in table units."""
+
+from functools import partial
+
+import numpy as np
+
+from ..models.network import Network
+from ..models.wiring import BIAS
+from .metrics import measure_mse
+from .objective import Objective
+from .problem import Problem, Step, Steps
+
+_REACH = 10
+
+
+def optimize(problem: Problem) -> Steps:
+    """Each step moves one parameter to the best of ±10 grid points: links first, then biases.
+
+    A round ends by trying to double everything that goes into the output. A fresh run starts from all ones.
+    """
+    model, size = problem.model, problem.settings.step
+    objective = Objective(
+        model, problem.samples, "perceptron" if model.has_step_output else "mse", standardize=False
+    )
+    vector = np.ones(len(objective.start)) if problem.fresh else objective.start
+    offsets = size * np.array(sorted(range(-_REACH, _REACH + 1), key=abs)[1:])
+    turns: list[int | None] = list(range(len(vector)))
+    into_output = np.zeros(len(vector), bool)
+    if isinstance(model, Network):
+        sources, targets = (ends[objective.free] for ends in model.wiring.ends)
+        into_output = targets >= model.wiring.layers[-1].start
+        turns = [*np.argsort(sources == BIAS, kind="stable").tolist(), *[None] * bool(model.classes)]
+    mse = measure_mse(objective.restore(vector), problem.samples)
+    yield Step(partial(objective.restore, vector), mse, mse)
+    while True:
+        before = mse
+        for turn in turns:
+            if turn is None:
+                # Single moves can't tighten a boundary without shifting it, so this one is joint.
+                trials = np.where(into_output, 2 * vector, vector)[None]
+            else:
+                trials = np.tile(vector, (len(offsets), 1))
+                trials[:, turn] = np.round(vector[turn] + offsets, 12)
+            for trial in trials:
+                objective.measure(trial)
+                if objective.mse < mse:
+                    vector, mse = trial, objective.mse
+            yield Step(partial(objective.restore, vector), mse, mse)
+        if not mse < before * (1 - 1e-4):
+            return None
