@@ -1,6 +1,7 @@
 """Turning one column's cells into numbers or labels."""
 
 import re
+import unicodedata
 from collections import Counter
 
 import numpy as np
@@ -76,8 +77,14 @@ def is_clearly_numeric(cells: list[str], values: Array, words: list[str]) -> boo
         return True
     if any(re.search(r"\d", word) and not re.fullmatch(r"\d+\+|[<>]=?\d+", word) for word in words):
         return True
-    # What is left are class codes such as 1, 2, 3 and "other", if they recur or are too few to recur.
-    return len(numbers) < 2 * len(distinct) and (len(numbers) > 3 or np.abs(distinct).max() > limits.CLASSES)
+    if len(numbers) >= 50 and len(set(words)) == len(words):
+        return True
+    # What is left may be class codes, such as 1, 2, 3 and "other".
+    recurring = len(numbers) >= 2 * len(distinct)
+    return not recurring and distinct.tolist() not in (
+        [0, 1, 2, 3][: len(distinct)],
+        [1, 2, 3][: len(distinct)],
+    )
 
 
 def describe_slip(name: str, cell: str) -> str:
@@ -101,10 +108,15 @@ def build_numbers(name: str, cells: Array, values: Array) -> Column:
     return Column(name, values, spellings)
 
 
+def tidy_text(cell: str) -> str:
+    """`cell` with its accents composed, and without the apostrophe that kept it from being a formula."""
+    return unicodedata.normalize("NFC", str(restore_text(cell)))
+
+
 def build_labels(name: str, cells: list[str], *, merge: bool) -> tuple[Column, list[str]]:
     """A text column, and notes on the labels that were merged into their commonest spelling."""
     counts = Counter(filter(None, cells))
-    labels = {cell: str(restore_text(cell)) for cell in counts}
+    labels = {cell: tidy_text(cell) for cell in counts}
     groups: dict[str, list[str]] = {}
     for cell, _ in counts.most_common():
         groups.setdefault(fold(labels[cell]), []).append(cell)

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -68,7 +67,7 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
             "This is not a text table or an xlsx workbook. If it is text, choose its encoding.", "encoding"
         )
     notes = [] if encoding == "utf-8" else [f"The text was read as {encoding}."]
-    return unicodedata.normalize("NFC", text.replace("\0", "").replace("\ufeff", "").rstrip("\x1a")), notes
+    return text.replace("\0", "").replace("\ufeff", "").rstrip("\x1a"), notes
 
 
 def _split(source: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -17,6 +17,7 @@ from .table import Column, Table
 # These match a name as `_split_name` gives it: lowercase words with single spaces.
 _CLASS_NAME = re.compile(r"(.* )?(class|classes|label|species|category|diagnosis|survived|passed|pass fail)")
 _TARGET_NAME = re.compile(r"target|outcome|result|response|output")
+_ASIDE_NAME = re.compile(r"(.* )?(name|notes?|remarks?|comments?|source|units?|date|operator)")
 _ID_NAME = re.compile(r"(.* )?(id|uuid|identifier)|id .*|serial( no| number)?")
 _ROW_NAME = re.compile(r"unnamed \d+|#|index|idx|row( ?names?| no| num| number)?")
 _COUNTER_NAME = re.compile(
@@ -132,6 +133,7 @@ def _holds_classes(column: Column) -> bool:
 
 def _guess_target(columns: list[Column]) -> Column:
     """The first of: a telling name, a last column of classes, y, other text classes, the last number."""
+    columns = [c for c in columns if c.is_numeric or not _ASIDE_NAME.fullmatch(_split_name(c))] or columns
     usable, labeled = [], []
     for column in columns:
         distinct, filled = _find_distinct(column)
@@ -139,8 +141,9 @@ def _guess_target(columns: list[Column]) -> Column:
         named = any(pattern.fullmatch(_split_name(column)) for pattern in (_CLASS_NAME, _TARGET_NAME))
         if named and filled and (column.is_numeric or len(distinct) <= limits.CLASSES):
             labeled.append(column)
-        if len(distinct) > 1 and (column.is_numeric or few) and not _is_identifier(column):
-            usable += [column] * (2 * filled >= len(column.values))
+        varies = len(distinct) > 1 and 2 * filled >= len(column.values)
+        if varies and (column.is_numeric or few) and not _is_identifier(column):
+            usable.append(column)
     if labeled or not usable:
         return (labeled or columns)[-1]
     if _holds_classes(usable[-1]):
@@ -151,9 +154,9 @@ def _guess_target(columns: list[Column]) -> Column:
         return usable[names.index("y")]
     if texts := [column for column in usable if not column.is_numeric]:
         return texts[-1]
-    # A table with one class so far should be told so, not fitted as something else.
+    # A table with one class so far should be told so, and a lone number is needed as the input.
     last = columns[-1]
-    return last if not last.is_numeric and len(set(last.values)) == 1 else usable[-1]
+    return last if len(usable) == 1 or (not last.is_numeric and len(set(last.values)) == 1) else usable[-1]
 
 
 def _explain_leaving_out(column: Column) -> str | None:

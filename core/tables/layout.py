@@ -8,9 +8,9 @@ from statistics import median_low
 
 from .. import limits
 from ..errors import InputError
-from .grid import AmbiguousTable, Grid, ReadOptions, SkippedLine, fold, list_lines, quote
+from .cells import tidy_text
+from .grid import AmbiguousTable, Grid, ReadOptions, SkippedLine, fold, list_lines, quote, require_room
 from .numerals import is_number, is_word
-from .writing import restore_text
 
 _SAMPLE_ROWS = 200
 _SUMMARY = re.compile(r"((grand|sub)?totals?|summe|sum|gesamt|mean|average):?")
@@ -60,6 +60,13 @@ class _Shape:
         numbers, words = self.count_cells(row)
         return numbers > words and 2 * sum(map(bool, row)) > self.filled and not row[0].endswith(":")
 
+    def may_be_header(self, row: list[str]) -> bool:
+        """False for a row of data that merely lacks its numbers."""
+        named = len(row) != self.width or any(
+            row[place] and not is_number(row[place]) for place in self.numeric
+        )
+        return named and any(map(is_word, row))
+
     def is_title(self, row: list[str]) -> bool:
         return self.filled > 1 and not any(row[1:]) and is_word(row[0])
 
@@ -88,17 +95,19 @@ def find_layout(grid: Grid, options: ReadOptions) -> Layout:
     if not body:
         raise InputError("There is a header, but no rows below it.")
 
-    width = max(len(header), shape.width)
-    shortest = min(shape.width, _count_to_last_filled(header) or width)
+    last_named = _count_to_last_filled(header) or shape.width
+    shortest, width = sorted((last_named, shape.width))
+    require_room(len(body), len(body) * width)
     summaries = _find_summaries(body)
-    rows, lines, skipped = [], [], []
+    lines: list[int] = []
+    rows, skipped = [], []
     for line, row in body.items():
         reason = None
-        if len(row) < shortest or any(row[width:]):
-            reason = f"has {len(row)} cell{'s' * (len(row) > 1)} where {shortest} are expected"
+        if len(row) < shortest or (len(row) > width and any(row[last_named:])):
+            reason = f"has {len(row)} cell{'s' * (len(row) > 1)} where {shape.width} are expected"
         elif not options.keep_unreadable and line in summaries:
             reason = "is a total or an average of other rows"
-        elif not options.keep_unreadable and shape.is_prose(row):
+        elif not options.keep_unreadable and (shape.is_prose(row) or (not lines and _is_units(row))):
             reason = "has words where the other rows have numbers"
         if reason:
             skipped.append(SkippedLine(line, reason))
@@ -116,6 +125,10 @@ def find_layout(grid: Grid, options: ReadOptions) -> Layout:
     return Layout(named, lines, skipped, notes)
 
 
+def _is_units(row: list[str]) -> bool:
+    return all(cell == "-" or (cell[0] + cell[-1] in ("()", "[]")) for cell in row if cell)
+
+
 def _count_to_last_filled(row: list[str]) -> int:
     return next((place for place in range(len(row), 0, -1) if row[place - 1]), 0)
 
@@ -123,13 +136,14 @@ def _count_to_last_filled(row: list[str]) -> int:
 def _find_start(grid: Grid, shape: _Shape, header: bool | None) -> tuple[int, bool]:
     """The index of the table's first row, and whether that row is a header."""
     rows = grid.rows[:_SAMPLE_ROWS]
-    first = next((index for index, row in enumerate(rows) if shape.is_data(row)), None)
-    above = [index for index, row in enumerate(rows[:first]) if not shape.is_title(row)]
+    begin = _pass_details(grid, shape)
+    first = next((index for index in range(begin, len(rows)) if shape.is_data(rows[index])), None)
+    above = [index for index, row in enumerate(rows[:first]) if index >= begin and not shape.is_title(row)]
     if first is None:
         return (above[0] if above else 0), header is not False
     if header is False:
         return next((index for index in above if len(rows[index]) == shape.width), first), False
-    if named := [index for index in above if any(map(is_word, rows[index]))]:
+    if named := [index for index in above if shape.may_be_header(rows[index])]:
 
         def rank(index: int) -> tuple[bool, int, bool, int]:
             # Group names above a header repeat or leave gaps; units below it lose by coming later.
@@ -148,6 +162,20 @@ def _find_start(grid: Grid, shape: _Shape, header: bool | None) -> tuple[int, bo
             "header",
         )
     return start, False
+
+
+def _pass_details(grid: Grid, shape: _Shape) -> int:
+    """The index of a header that a blank line parts from details such as "Version, 2", or else 0.
+
+    With one numeric column, such details look just like data.
+    """
+    if len(shape.numeric) == 1:
+        for index, row in enumerate(grid.rows[: min(20, len(grid.rows) - 1)]):
+            parted = index and grid.lines[index] - grid.lines[index - 1] > 1
+            leads = grid.lines[index + 1] - grid.lines[index] == 1 and shape.is_data(grid.rows[index + 1])
+            if parted and leads and len(row) == shape.width and all(map(is_word, row)):
+                return grid.rows.index(row)
+    return 0
 
 
 def _counts_columns(row: list[str]) -> bool:
@@ -209,7 +237,7 @@ def _find_summaries(body: dict[int, list[str]]) -> set[int]:
 
 
 def _name_columns(header: list[str], unnamed: str, notes: list[str]) -> list[str]:
-    written = [" ".join(restore_text(cell).split()) for cell in header]
+    written = [" ".join(tidy_text(cell).split()) for cell in header]
     names: list[str] = []
     for place, name in enumerate(written, 1):
         limits.require_at_most(len(name), limits.CELL_CHARACTERS, "characters in a column name")

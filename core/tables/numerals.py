@@ -14,10 +14,11 @@ MISSING = frozenset(
     | {"?", "-", "--", "---", "–", "—", ".", "..", "..."}
     | {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
+_NARROW = {0xFF0E: ".", 0xFF0D: "-", 0x2212: "-", 0x2013: "-"}  # Full-width signs, minus and dash.
 _DOUBTFUL = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*")
 _WRITTEN = {
     mark: re.compile(
-        r"(?P<sign>[-+−–]?)(?:[$€£¥₹]\s?(?P<late_sign>-?))?(?=[.,]?\d)"
+        r"(?P<sign>[-+]?)(?:[$€£¥₹]\s?(?P<late_sign>-?))?(?=[.,]?\d)"
         # Groups are of three digits, or of two and a last three as in India.
         rf"(?P<whole>\d*|[1-9]\d{{0,2}}(?:[{other}\s'’]\d{{3}})+|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}})"
         rf"(?:[{mark}](?P<fraction>\d*))?(?:[eE](?P<exponent>[-+]?\d+)|\s?(?P<unit>[%$€£¥₹]))?"
@@ -39,7 +40,7 @@ def read_number(text: str, decimal: str) -> float | None:
             return float(text.replace(",", "."))
         except ValueError:
             pass
-    parts = _WRITTEN[decimal].fullmatch(text)
+    parts = _WRITTEN[decimal].fullmatch(text if text.isascii() else text.translate(_NARROW))
     if not parts:
         return None
     whole = re.sub(r"\D", "", parts["whole"])

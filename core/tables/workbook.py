@@ -35,7 +35,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> Grid:
     spell = lru_cache(2**16, typed=True)(_spell_cell)
     first, area = None, 0
     for name in visible if wanted is None else [wanted]:
-        cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         area += sum(map(len, cells))
         require_room(0, area)
         filled = {line: texts for line, row in enumerate(cells, 1) if any(texts := list(map(spell, row)))}
