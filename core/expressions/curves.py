@@ -55,13 +55,17 @@ def name_variables(
 
 
 def parse_curve(
-    text: str, columns: Sequence[str], axes: Sequence[str], origin: Mapping[str, float] | None = None
+    text: str,
+    columns: Sequence[str],
+    axes: Sequence[str],
+    origin: Mapping[str, float] | None = None,
+    subject: str | None = None,
 ) -> Curve:
-    """Read an equation. Text with no equals sign, or that starts "f(x) =", gives the vertical axis."""
+    """Read an equation. Text with no equals sign, or after "f(x) =", gives `subject`, by default the y axis."""
     names = name_variables(columns, axes, origin)
     # Blanking the prefix keeps the positions in error messages right.
     sides = parse_sides(re.sub(r"^\s*f\s*\(\s*x\s*\)\s*=", lambda found: " " * found.end(), text), names)
-    vertical = axes[-1]
+    vertical = subject or axes[-1]
     if len(sides) == 1:
         if vertical in find_variables(sides[0]):
             raise InputError(f"{text.strip()} needs an equals sign, as in x² + y² = 25.")

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from ..errors import InputError
 from ..models.model import Evaluator, Model
 from ..models.network import Network
 from ..models.wiring import BIAS
@@ -36,10 +35,7 @@ class Objective:
         standardize: bool = True,
         precision: type = np.float64,
     ) -> None:
-        features = model.features(samples.inputs)
-        if not np.isfinite(features).all():
-            row = samples.rows[~np.isfinite(features).all(axis=0)].min() + 1
-            raise InputError(f"A derived input has no value for row {row}. Change or remove that formula.")
+        features = model.require_domain(samples)
         numbers = None if samples.classes else samples.targets
         self.model, self.classes = model, samples.classes
         self.scaling = scaling = Scaling(model, features if standardize else None, numbers)

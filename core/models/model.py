@@ -6,8 +6,10 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from ..errors import InputError
 from ..expressions.tree import Expression
 from ..shared_types import Array
+from ..tables.samples import Samples
 from .activations import sigmoid
 
 _CHUNK = 4096  # rows at a time: small enough to stay in the processor's cache
@@ -76,6 +78,19 @@ class Model(ABC):
         parameters[index] = value
         locks[index] = locks[index] if locked is None else locked
         return replace(self, parameters=parameters, locked=locks)
+
+    def require_domain(self, samples: Samples) -> Array:
+        """The features of `samples`, or an error naming a row for which a derived input has no value."""
+        features = self.features(samples.inputs)
+        if not np.isfinite(features).all():
+            row = samples.rows[~np.isfinite(features).all(axis=0)].min() + 1
+            raise InputError(f"A derived input has no value for row {row}. Change that formula or that row.")
+        return features
+
+    def explain_gap(self, point: Array) -> str:
+        """Why the model has no answer at `point`."""
+        is_defined = np.isfinite(self.features(point[None])).all()
+        return "the result is too large" if is_defined else "a derived input has no value here"
 
     def scores(self, points: Array) -> Array:
         """Shape (rows, outputs). NaN where a point lies outside the model's domain."""

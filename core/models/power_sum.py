@@ -61,12 +61,11 @@ class PowerSum(Model):
         return replace(self, inputs=tuple(new if name == old else name for name in self.inputs))
 
     def explain_gap(self, point: Array) -> str:
-        """Why the sum has no value at `point`."""
         for exponents in self.terms[:, 1:].tolist():
             for name, value, exponent in zip(self.inputs, point.tolist(), exponents, strict=True):
                 if (value < 0 and exponent % 1) or (value == 0 and exponent < 0):
                     return f"{name} is {value:g}, which can't be raised to the power {exponent:g}"
-        return "the result is too large"
+        return super().explain_gap(point)
 
 
 class PowerEvaluator:

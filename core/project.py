@@ -1,0 +1,274 @@
+"""Everything a person has made. It is immutable: each edit returns a new project."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from . import limits
+from .challenges.challenge import Challenge
+from .errors import InputError
+from .expressions.curves import Curve, name_variables, parse_curve
+from .expressions.parsing import parse_expression
+from .expressions.tree import Expression, Variable, find_variables
+from .fitting.choosing import Aim, Choice
+from .fitting.reasons import Stop
+from .fitting.settings import Settings
+from .models.designs import build_model
+from .models.model import Model
+from .models.network import Network
+from .scanning.view import View
+from .shared_types import Array
+from .tables.roles import Roles, name_rows, select_samples
+from .tables.samples import Samples
+from .tables.table import Cell, Table
+
+EXACT_BELOW = 30
+"""Tables with fewer rows aim to fit every row by default."""
+SEARCHES = ("auto", "power")
+"""Designs that stand for a search: among all designs, or for a power sum's number of terms."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How the present weights came about. `digest` is that of the rows that they were fitted to."""
+
+    stop: Stop
+    explanation: str
+    digest: str
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """`center` maps each input to its pinned center. With `centered_axes`, typed x and y are measured from it.
+
+    `design` is what the person chose, and `model` may since have been edited by hand. `choice` is the last
+    search for a design or penalty. `held_out` is the share of rows kept from training. `axes` names the two
+    plotted inputs, and `slice_at` fixes any of the others, which otherwise sit at their medians.
+    """
+
+    title: str
+    table: Table
+    roles: Roles
+    center: Mapping[str, float]
+    model: Model
+    design: str
+    aim: Aim
+    settings: Settings = field(default_factory=Settings)
+    curves: tuple[Curve, ...] = ()
+    centered_axes: bool = False
+    refits: bool = True
+    outcome: Outcome | None = None
+    choice: Choice | None = None
+    held_out: float = 0.0
+    axes: tuple[str, ...] = ()
+    slice_at: Mapping[str, float] = field(default_factory=dict)
+    challenge: Challenge | None = None
+
+    @classmethod
+    def start(
+        cls,
+        table: Table,
+        roles: Roles,
+        design: str = "auto",
+        *,
+        title: str = "My table",
+        aim: Aim | None = None,
+        center: Sequence[float] | None = None,
+    ) -> "Project":
+        """A project that is ready to be optimized."""
+        roles = roles.checked_against(table)
+        samples = select_samples(table, roles)
+        center = _round_means(samples.inputs) if center is None else center
+        if len(center) != len(roles.inputs) or not all(abs(c) <= limits.LARGEST_NUMBER for c in center):
+            raise InputError(f"The center needs one finite number for each input: {', '.join(roles.inputs)}.")
+        design = design.strip().lower()
+        model = _build(design, roles, center, ())
+        aim = aim or ("exact" if len(samples) < EXACT_BELOW else "general")
+        return cls(
+            title, table, roles, dict(zip(roles.inputs, map(float, center), strict=True)), model, design, aim
+        )
+
+    @cached_property
+    def samples(self) -> Samples:
+        """Every complete row."""
+        return select_samples(self.table, self.roles)
+
+    @cached_property
+    def split(self) -> tuple[Samples, Samples]:
+        """The training rows and the held-out rows. A row placed to force the boundary always trains."""
+        samples = self.samples
+        if not self.held_out:
+            return samples, samples.take(np.arange(0))
+        held = samples.take(~self.table.forcing[samples.rows]).split(self.held_out, self.settings.seed)[1]
+        return samples.take(~np.isin(samples.rows, held.rows)), held
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the weights were optimized for other rows than these."""
+        return self.outcome is not None and self.outcome.digest != self.split[0].digest
+
+    @property
+    def derived(self) -> tuple[Expression, ...]:
+        return self.model.derived if isinstance(self.model, Network) else ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that a curve can name: the inputs, then a numeric target or the output of a lone input."""
+        has_height = self.roles.kind == "number" or len(self.roles.inputs) == 1
+        return (*self.roles.inputs, *[self.roles.target] * has_height)
+
+    @cached_property
+    def coordinates(self) -> Array:
+        """The samples' values in `columns`."""
+        return np.column_stack([self.samples.inputs, self.samples.targets])[:, : len(self.columns)]
+
+    @property
+    def plotted(self) -> tuple[str, str]:
+        """The columns on the horizontal and vertical axes."""
+        first, second, *_ = self.axes or self.columns
+        return first, second
+
+    @property
+    def origin(self) -> Mapping[str, float]:
+        """Where typed x and y are measured from."""
+        return self.center if self.centered_axes else {}
+
+    def view(self, margin: float = 0.08) -> View:
+        """The rows' bounding box on the plotted axes, with a margin, in the chosen slice."""
+        first, second = map(self.columns.index, self.plotted)
+        view = View.around(self.coordinates, (first, second), margin)
+        return replace(view, anchor=tuple(map(self.slice_at.get, self.columns, view.anchor)))
+
+    def name_rows(self, rows: Array | Sequence[int]) -> list[str]:
+        return name_rows(self.table, self.roles, np.asarray(rows, int))
+
+    def with_table(self, table: Table) -> "Project":
+        return replace(self, table=table).with_roles(self.roles)
+
+    def with_rows(self, rows: Sequence[Mapping[str, Cell]]) -> "Project":
+        """Add rows that are meant to force the boundary."""
+        return self.with_table(self.table.with_rows(rows, forcing=True))
+
+    def with_roles(self, roles: Roles) -> "Project":
+        """The model starts anew only if it no longer fits the roles. Curves on lost columns are dropped."""
+        old, roles = self.roles, roles.checked_against(self.table)
+        project = replace(self, roles=roles)
+        same_columns = (roles.inputs, roles.target, roles.kind) == (old.inputs, old.target, old.kind)
+        if (
+            same_columns
+            and roles.classes[: len(old.classes)] == old.classes
+            and _count_classes(roles) == self.model.classes
+        ):
+            return project
+        means = _round_means(project.samples.inputs)
+        center = {name: self.center.get(name, mean) for name, mean in zip(roles.inputs, means, strict=True)}
+        derived = tuple(formula for formula in self.derived if find_variables(formula) <= set(roles.inputs))
+        project = replace(
+            project, center=center, curves=tuple(c for c in self.curves if c.columns <= set(project.columns))
+        )
+        if not same_columns:
+            project = replace(
+                project, axes=(), slice_at={}, challenge=None, settings=Settings(seed=self.settings.seed)
+            )
+        try:
+            return project.with_design(self.design, derived)
+        except InputError:
+            return project.with_design("auto", derived)
+
+    def with_design(self, design: str, derived: Sequence[Expression] | None = None) -> "Project":
+        design = design.strip().lower()
+        model = _build(
+            design, self.roles, list(self.center.values()), self.derived if derived is None else derived
+        )
+        return replace(self, design=design, model=model, refits=True, outcome=None, choice=None)
+
+    def with_aim(self, aim: Aim) -> "Project":
+        return replace(self, aim=aim, choice=None, refits=True)
+
+    def with_settings(self, **changes: object) -> "Project":
+        return replace(self, settings=replace(self.settings, **changes))  # type: ignore[arg-type]
+
+    def with_hand_set(self, model: Model) -> "Project":
+        """Weights set by hand would be lost at the next refit, so this switches refitting off."""
+        return replace(self, model=model, refits=False, outcome=None)
+
+    def with_center(self, center: Sequence[float] | None = None) -> "Project":
+        """Move the pinned center, by default to the rows' present mean."""
+        center = tuple(_round_means(self.samples.inputs) if center is None else center)
+        model = replace(self.model, center=center) if isinstance(self.model, Network) else self.model
+        return replace(
+            self, center=dict(zip(self.roles.inputs, center, strict=True)), model=model, outcome=None
+        )
+
+    def with_derived(self, text: str) -> "Project":
+        """Add an input that is a formula of the others, such as x*y."""
+        if not isinstance(self.model, Network) and self.design != "auto":
+            raise InputError("A power sum takes its inputs as they are. Choose a network design first.")
+        axes = [name for name in self.plotted if name in self.roles.inputs]
+        formula = parse_expression(text, name_variables(self.roles.inputs, axes, self.origin))
+        if not find_variables(formula):
+            raise InputError("A derived input must use at least one input, as in x*y.")
+        limits.require_at_most(len(self.roles.inputs) + len(self.derived) + 1, limits.INPUTS, "inputs")
+        project = self.with_design(self.design, (*self.derived, formula))
+        project.model.require_domain(self.samples)
+        return project
+
+    def parse_curve(self, text: str) -> Curve:
+        subject = self.roles.target if self.roles.kind == "number" else self.plotted[1]
+        return parse_curve(text, self.columns, self.plotted, self.origin, subject)
+
+    def with_curve(self, curve: Curve | str) -> "Project":
+        curve = self.parse_curve(curve) if isinstance(curve, str) else curve
+        others = [other for other in self.curves if (other.left, other.right) != (curve.left, curve.right)]
+        limits.require_at_most(len(others) + 1, limits.CURVES, "reference curves")
+        return replace(self, curves=(*others, curve))
+
+    def with_column_renamed(self, old: str, new: str) -> "Project":
+        new = new.strip()
+        limits.require_at_most(len(new), limits.CELL_CHARACTERS, "characters")
+
+        def rename(name: str) -> str:
+            return new if name == old else name
+
+        def rename_curve(curve: Curve) -> Curve:
+            renamed = curve.substitute({old: Variable(new)})
+            return replace(renamed, label=renamed.write()) if old in curve.label else renamed
+
+        roles, challenge = self.roles, self.challenge
+        return replace(
+            self,
+            table=self.table.with_column(old, replace(self.table[old], name=new)),
+            roles=replace(
+                roles,
+                inputs=tuple(map(rename, roles.inputs)),
+                target=rename(roles.target),
+                name=roles.name and rename(roles.name),
+            ),
+            center={rename(name): value for name, value in self.center.items()},
+            slice_at={rename(name): value for name, value in self.slice_at.items()},
+            axes=tuple(map(rename, self.axes)),
+            model=self.model.renamed(old, new),
+            curves=tuple(map(rename_curve, self.curves)),
+            challenge=challenge and replace(challenge, curve=rename_curve(challenge.curve)),
+        )
+
+
+def _count_classes(roles: Roles) -> int:
+    return max(2, len(roles.classes)) if roles.kind == "classes" else 0
+
+
+def _build(design: str, roles: Roles, center: Sequence[float], derived: Sequence[Expression]) -> Model:
+    """A search stands in as its simplest candidate until it has run."""
+    design = {"auto": "line", "power": "power:1"}.get(design, design)
+    return build_model(design, roles.inputs, _count_classes(roles), center, derived)
+
+
+def _round_means(inputs: Array) -> list[float]:
+    """Each column's mean, to about a hundredth of its spread."""
+    if not len(inputs):
+        return [0.0] * inputs.shape[1]
+    pairs = zip(inputs.mean(axis=0).tolist(), np.ptp(inputs, axis=0).tolist(), strict=True)
+    return [round(mean, round(2 - math.log10(spread))) + 0.0 if spread else mean for mean, spread in pairs]

@@ -1,0 +1,117 @@
+"""A model's contours and heat map over a view."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..models.model import Model
+from ..shared_types import Array
+from .tracing import trace
+from .view import View, lay_grid
+
+LEVELS = (0.01, 0.5, 0.99)
+_TICKS = 129
+
+
+@dataclass(frozen=True)
+class Contour:
+    """One line, as (x, y) pairs in table units, on which output number `output` equals `level`."""
+
+    level: float
+    output: int
+    points: Array
+
+
+@dataclass(frozen=True)
+class Scan:
+    """`grid` holds `measure_logits` on an even grid, shape (up, across, outputs), from the lower left."""
+
+    view: View
+    grid: Array
+    contours: tuple[Contour, ...]
+
+    @property
+    def boundary(self) -> list[Array]:
+        return [contour.points for contour in self.contours if contour.level == 0.5]
+
+
+def to_logit(chance: float) -> float:
+    return math.log(chance / (1 - chance))
+
+
+def measure_logits(model: Model, points: Array) -> Array:
+    """Each output's log-odds, or the prediction for a numeric target: shape (rows, outputs).
+
+    The band between 0.01 and 0.99 can be far thinner than a grid cell, but the log-odds stay smooth there.
+    """
+    scores = model.scores(points)
+    if model.classes <= 2:
+        return scores
+    with np.errstate(all="ignore"):
+        lines, rows = np.array(scores.T, order="C"), np.arange(len(scores))
+        winner = lines.argmax(axis=0)
+        lines -= lines[winner, rows]
+        lines[winner, rows] = -np.inf
+        second = lines.max(axis=0)
+        raised = np.exp(np.maximum(lines, -700))
+        logits = lines - np.log1p(raised.sum(axis=0) - raised)
+        # Measured from the runner-up, the winner's lead can't round to infinity.
+        logits[winner, rows] = -second - np.log(np.exp(np.maximum(lines - second, -700)).sum(axis=0))
+    result: Array = logits.T
+    return result
+
+
+def scan(
+    model: Model,
+    view: View,
+    *,
+    levels: Sequence[float] | None = None,
+    through: Array | None = None,
+    ticks: int = _TICKS,
+) -> Scan:
+    """Contour `model` over `view`. A numeric target gets round `levels` by default.
+
+    A region smaller than a grid cell is still found if it holds one of the (x, y) pairs `through`.
+    """
+
+    def field(shares: Array) -> Array:
+        return measure_logits(model, view.to_points(shares))
+
+    def sample(across: Array, up: Array) -> Array:
+        return field(lay_grid(across, up)).reshape(len(up), len(across), -1)
+
+    across = up = np.linspace(0, 1, ticks)
+    even = grid = sample(across, up)
+    if levels is None:
+        levels = (
+            _choose_round_levels(grid) if not model.classes else (0.5,) if model.has_step_output else LEVELS
+        )
+    if model.classes and through is not None:
+        shares = view.to_shares(through)
+        shares = shares[((shares > 0) & (shares < 1)).all(axis=1)]
+        column, line = (shares * (ticks - 1)).astype(int).clip(0, ticks - 2).T
+        corners = grid[line[:, None] + [0, 0, 1, 1], column[:, None] + [0, 1, 0, 1]] > 0
+        hidden = shares[(corners != (field(shares) > 0)[:, None]).all(axis=1).any(axis=1)][:60]
+        if len(hidden):
+            across, up = np.union1d(across, hidden[:, 0]), np.union1d(up, hidden[:, 1])
+            grid = sample(across, up)
+    wanted = [(output, level) for output in range(grid.shape[2]) for level in levels]
+    heights = [(output, to_logit(level) if model.classes else level) for output, level in wanted]
+    contours = (
+        Contour(level, output, view.to_positions(line))
+        for (output, level), lines in zip(wanted, trace(field, across, up, grid, heights), strict=True)
+        for line in lines
+    )
+    return Scan(view, even, tuple(contours))
+
+
+def _choose_round_levels(grid: Array) -> list[float]:
+    values = grid[np.isfinite(grid)]
+    low, high = np.percentile(values, [1, 99]).tolist() if len(values) else (0.0, 0.0)
+    if high - low <= 1e-9 * abs(high):
+        return []
+    unit = 10.0 ** math.floor(math.log10((high - low) / 8))
+    step = next(unit * size for size in (1, 2, 5, 10) if (high - low) / (unit * size) <= 9)
+    return [float(f"{k * step:.12g}") for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
