@@ -1,0 +1,1 @@
+"""Keeping work: the project file, share links, and saves on the server."""

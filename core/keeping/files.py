@@ -1,0 +1,193 @@
+"""A project as a JSON file, and back, with every weight bit for bit."""
+
+import math
+import re
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from .. import limits
+from ..challenges.challenge import Challenge
+from ..errors import InputError
+from ..expressions.curves import Curve
+from ..expressions.tree import OPERATIONS, Call, Expression, Number, Variable
+from ..models.model import Model
+from ..models.network import Network
+from ..models.power_sum import PowerSum
+from ..models.wiring import Wiring
+from ..project import Project
+from ..shared_types import Array
+from ..tables.table import Column, Table
+from .schema import VERSION, SavedChallenge, SavedColumn, SavedCurve, SavedModel, SavedProject, SavedTable
+
+_CONVERTED = ("table", "center", "model", "curves", "challenge")
+_AS_THEY_ARE = [field.name for field in fields(Project) if field.name not in _CONVERTED]
+_ARITY = {"divide": 2, "power": 2, "max": 2, "min": 2}
+_DEEPEST = 64
+
+
+def write_project(project: Project) -> bytes:
+    table, model, challenge = project.table, project.model, project.challenge
+    saved_model = SavedModel(
+        kind="power", parameters=model.parameters.tolist(), locked=_list_true(model.locked)
+    )
+    if isinstance(model, Network):
+        saved_model.kind, saved_model.nodes = "network", list(model.wiring.nodes)
+        saved_model.derived = list(map(_write_expression, model.derived))
+    saved = SavedProject.model_construct(
+        format="boxscan",
+        version=1,
+        table=SavedTable.model_construct(
+            columns=list(map(_write_column, table.columns)),
+            lines=table.lines.tolist(),
+            forcing=_list_true(table.forcing),
+        ),
+        center=list(project.center.values()),
+        model=saved_model,
+        curves=list(map(_write_curve, project.curves)),
+        challenge=challenge and SavedChallenge(**{**vars(challenge), "curve": _write_curve(challenge.curve)}),
+        **{name: getattr(project, name) for name in _AS_THEY_ARE},
+    )
+    return SavedProject.__pydantic_serializer__.to_json(saved)
+
+
+def require_savable(project: Project) -> None:
+    """Refuse a project whose file couldn't be opened again. Only a very large table needs the real test."""
+    table = project.table
+    sizes = (
+        26 * len(table) if c.is_numeric else 3 * len(table) + 6 * sum(map(len, c.values))
+        for c in table.columns
+    )
+    if sum(sizes) > limits.CELLS:
+        _require_modest(write_project(project), spare=2**20)
+
+
+def read_project(data: bytes) -> Project:
+    """Raises `InputError`, with the reason, for a file that is damaged, too new or past a limit."""
+    _require_modest(data)
+    try:
+        saved = SavedProject.model_validate_json(data.removeprefix(b"\xef\xbb\xbf"))
+        return _build_project(saved)
+    except ValidationError as error:
+        raise InputError(_explain(error)) from None
+    except InputError as error:
+        raise InputError(f"The project file is damaged. {error}") from None
+
+
+def _require_modest(data: bytes, spare: int = 0) -> None:
+    """Parsing takes memory for each value, so values are counted before any is parsed."""
+    limits.require_at_most(len(data) + spare, limits.PROJECT_BYTES, "bytes as a project file")
+    values = data.count(b",") + 8 * (data.count(b"[") + data.count(b"{"))
+    limits.require_at_most(values + spare // 4, limits.CELLS + 2**20, "values in a project file")
+
+
+def _explain(error: ValidationError) -> str:
+    problems = {problem["loc"]: problem for problem in error.errors(include_url=False)}
+    if () in problems or ("format",) in problems:
+        return "This is not a boxscan project file, or it has been cut short."
+    if isinstance(version := problems.get(("version",), {"input": None})["input"], int) and version > VERSION:
+        return f"This project has format version {version}, and this boxscan reads up to {VERSION}. Upgrade boxscan."
+    place, problem = next(iter(problems.items()))
+    reason = re.sub("^Value error, ", "", problem["msg"])
+    return f"The project file is damaged at {'.'.join(map(str, place))[:100]}: {reason}"
+
+
+def _list_true(mask: Array) -> list[int]:
+    indices: list[int] = np.flatnonzero(mask).tolist()
+    return indices
+
+
+def _write_column(column: Column) -> SavedColumn:
+    # A blank number is NaN, which is written as null.
+    values = {"numbers" if column.is_numeric else "texts": column.values.tolist()}
+    return SavedColumn.model_construct(name=column.name, spellings=list(column.spellings.items()), **values)
+
+
+def _write_curve(curve: Curve) -> SavedCurve:
+    return SavedCurve(
+        left=_write_expression(curve.left), right=_write_expression(curve.right), label=curve.label
+    )
+
+
+def _write_expression(expression: Expression) -> Any:
+    if isinstance(expression, Call):
+        return [expression.operation, *map(_write_expression, expression.arguments)]
+    return expression.name if isinstance(expression, Variable) else float(expression.value)
+
+
+def _read_expression(saved: Any, names: tuple[str, ...]) -> Expression:
+    count = 0
+
+    def read(part: Any, depth: int) -> Expression:
+        nonlocal count
+        limits.require_at_most(count := count + 1, 4 * limits.CURVE_CHARACTERS, "parts in a formula")
+        match part:
+            case str() if part in names:
+                return Variable(part)
+            case int() | float() if abs(part) < 1e308 and math.isfinite(part):
+                return Number(float(part))
+            case [str(operation), *rest] if operation in OPERATIONS and depth < _DEEPEST:
+                if len(rest) == _ARITY.get(operation, 1) or (rest and operation in ("add", "multiply")):
+                    return Call(operation, tuple(read(argument, depth + 1) for argument in rest))
+        raise InputError("One of its formulas can't be read.")
+
+    return read(saved, 0)
+
+
+def _read_curve(saved: SavedCurve, names: tuple[str, ...]) -> Curve:
+    label = saved.label[: limits.CURVE_CHARACTERS]
+    return Curve(_read_expression(saved.left, names), _read_expression(saved.right, names), label)
+
+
+def _read_mask(indices: list[int], length: int) -> Array:
+    _require(max(indices, default=-1) < length, "It marks a row or weight that it doesn't have.")
+    return np.isin(np.arange(length), indices)
+
+
+def _require(condition: bool, reason: str) -> None:
+    if not condition:
+        raise InputError(reason)
+
+
+def _build_project(saved: SavedProject) -> Project:
+    columns = tuple(
+        Column(
+            c.name,
+            np.array(c.numbers or [], float) if c.texts is None else np.array(c.texts, object),
+            dict(c.spellings),
+        )
+        for c in saved.table.columns
+    )
+    lines = np.array(saved.table.lines, int)
+    table = Table(columns, lines, _read_mask(saved.table.forcing, len(lines)))
+    # Starting a project checks the roles, the center and the design against the table.
+    blank = Project.start(table, saved.roles, saved.design, center=saved.center)
+    roles, names, classes = blank.roles, blank.columns, blank.model.classes
+    _require(roles == saved.roles, "Its classes don't match its table.")
+    _require({*saved.axes, *saved.slice_at} <= set(roles.inputs), "It plots a column that is no input.")
+    _require(len(set(saved.axes)) == len(saved.axes), "It plots one column against itself.")
+    if choice := saved.choice:
+        trials = (choice.chosen, choice.baseline, *choice.trials)
+        is_sound = all(
+            len(t.misses) == len(choice.counts) == classes and 0 <= t.penalty <= 1e6 for t in trials
+        )
+        _require(is_sound, "Its cross-validation figures don't match its classes.")
+    parameters = np.array(saved.model.parameters, float)
+    common = (roles.inputs, classes, parameters, _read_mask(saved.model.locked, len(parameters)))
+    model: Model
+    if saved.model.kind == "power":
+        model = PowerSum(*common)
+    else:
+        derived = tuple(_read_expression(formula, roles.inputs) for formula in saved.model.derived)
+        model = Network(*common, Wiring(tuple(saved.model.nodes)), tuple(saved.center), derived)
+    challenge = None
+    if saved.challenge:
+        view = saved.challenge.view
+        is_sound = len(view.anchor) == len(names) and len({*view.axes} & {*range(len(roles.inputs))}) == 2
+        _require(is_sound and classes == 2 and view.size.min() > 0, "Its challenge doesn't fit its table.")
+        challenge = Challenge(**{**dict(saved.challenge), "curve": _read_curve(saved.challenge.curve, names)})
+    curves = tuple(_read_curve(curve, names) for curve in saved.curves)
+    kept = {name: getattr(saved, name) for name in _AS_THEY_ARE}
+    return Project(table=table, center=blank.center, model=model, curves=curves, challenge=challenge, **kept)

@@ -1,0 +1,81 @@
+"""The shape of a project file. docs/format.md describes it for people."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from .. import limits
+from ..fitting.choosing import Aim, Choice
+from ..fitting.settings import Settings
+from ..models.wiring import Node
+from ..project import Outcome
+from ..scanning.view import View
+from ..tables.roles import Roles
+
+VERSION = 1
+
+Text = Annotated[str, Field(max_length=limits.CELL_CHARACTERS)]
+Bounded = Annotated[float, Field(ge=-limits.LARGEST_NUMBER, le=limits.LARGEST_NUMBER)]
+Whole = Annotated[int, Field(ge=0, le=2**31)]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class SavedColumn(Part):
+    name: Text
+    numbers: Annotated[list[Bounded | None], Field(fail_fast=True)] | None = None
+    texts: Annotated[list[Text], Field(fail_fast=True)] | None = None
+    spellings: Annotated[list[tuple[float, Text]], Field(max_length=limits.CLASSES)] = []
+
+
+class SavedTable(Part):
+    columns: Annotated[list[SavedColumn], Field(max_length=limits.COLUMNS)]
+    lines: Annotated[list[Whole], Field(fail_fast=True)]
+    forcing: Annotated[list[Whole], Field(fail_fast=True)]
+
+
+class SavedModel(Part):
+    kind: Literal["network", "power"]
+    parameters: Annotated[list[float], Field(max_length=limits.PARAMETERS)]
+    locked: Annotated[list[Whole], Field(max_length=limits.PARAMETERS)]
+    nodes: Annotated[list[Node], Field(max_length=limits.PARAMETERS)] = []
+    derived: Annotated[list[Any], Field(max_length=limits.INPUTS)] = []
+
+
+class SavedCurve(Part):
+    left: Any
+    right: Any
+    label: str
+
+
+class SavedChallenge(Part):
+    curve: SavedCurve
+    view: View
+    tolerance: Annotated[float, Field(gt=0, le=1)]
+    start_rows: Whole
+    start_digest: Text
+    par: Whole | None
+
+
+class SavedProject(Part):
+    format: Literal["boxscan"]
+    version: Literal[1]
+    title: Text
+    table: SavedTable
+    roles: Roles
+    center: Annotated[list[Bounded], Field(max_length=limits.INPUTS)]
+    model: SavedModel
+    design: Text
+    aim: Aim
+    settings: Settings
+    curves: Annotated[list[SavedCurve], Field(max_length=limits.CURVES)]
+    centered_axes: bool
+    refits: bool
+    outcome: Outcome | None
+    choice: Choice | None
+    held_out: Annotated[float, Field(ge=0, le=0.9)]
+    axes: tuple[Text, Text] | tuple[()]
+    slice_at: Annotated[dict[Text, Bounded], Field(max_length=limits.INPUTS)]
+    challenge: SavedChallenge | None
