@@ -1,0 +1,213 @@
+"""The ladder: ever richer formulas, fitted to a model that has no short one of its own."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from ..shared_types import Array
+from .probes import ENOUGH, Goal, Space
+from .regression import measure_pull, regress, solve
+from .sketches import KINDS, Sketch
+
+_CURVES = ("exp", "power", "log")
+_MOST_WALL_TERMS = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A formula before rounding: positive where all its sketches are, or with `is_either`, where any is.
+
+    Each sketch comes with the goal that it has to meet.
+    """
+
+    parts: tuple[tuple[Sketch, Goal], ...]
+    is_either: bool = False
+
+    def evaluate(self, points: Array) -> Array:
+        values = np.array([sketch.evaluate(points) for sketch, _ in self.parts])
+        combined: Array = values.max(axis=0) if self.is_either else values.min(axis=0)
+        return combined
+
+
+@dataclass(frozen=True, eq=False)
+class Ladder:
+    """`variables` are the inputs that vary, and `leading` the few of them that may enter other than linearly.
+
+    `rivals` gives the class at each of the goal's points, where there are more than two.
+    """
+
+    space: Space
+    goal: Goal
+    variables: Sequence[int]
+    leading: Sequence[int]
+    rivals: Array | None = None
+
+    def climb(self, *, is_brief: bool) -> Iterator[list[Draft]]:
+        """Each rung's drafts, which are about equally simple. The work is done as they are asked for."""
+        curved = self._list_curves() if len(self.variables) <= 2 else self._list_surfaces()
+        yield [self._draft(self._line)]
+        if self.space.extras:
+            extras = range(len(self.space.inputs), len(self.space.span))
+            yield [self._draft(self._extend([(extra,) for extra in extras]))]
+        if self.rivals is not None:
+            yield self._build_walls(self.rivals, is_either=False)
+        if is_brief:
+            if len(self.variables) <= 6:
+                yield [self._draft(self._extend(self._monomials(2)))]
+            if len(self.variables) <= 2:
+                yield [self._draft(self._extend(self._monomials(2) + self._monomials(3)))]
+            return
+        best = 0.0
+        for sketches in curved:
+            best = max([best, *map(self._measure, sketches)])
+            yield list(map(self._draft, sketches))
+        if self.goal.is_sides and self.rivals is None and best > 0.75:
+            yield [
+                draft for side in (1, -1) for draft in self._build_walls(self._aim(side), is_either=side < 0)
+            ]
+        if len(self.variables) == 2:
+            yield [self._draft(self._extend(self._monomials(2) + self._monomials(3)))]
+        yield [self._draft(self._grow(tuple(KINDS), 8 if best > 0.75 else 3))]
+
+    def _list_curves(self) -> Iterator[list[Sketch]]:
+        squares = [(variable, variable) for variable in self.variables]
+        is_pair = len(squares) == 2
+        circles = [self._extend(squares, is_tied=True)] if is_pair else []
+        yield [*(self._extend([monomial]) for monomial in self._monomials(2)), *circles]
+        cubics = [self._extend([square, (*square, square[0])]) for square in squares]
+        yield [*([self._extend(squares)] if is_pair else []), *cubics, self._grow(("abs",), 1)]
+        conics = [self._extend(self._monomials(2))] if is_pair else []
+        yield [*conics, self._grow(("sin",), 1), self._grow(_CURVES, 1)]
+
+    def _list_surfaces(self) -> Iterator[list[Sketch]]:
+        yield [self._grow(kinds, 1) for kinds in (("plain",), ("abs",), ("sin",), _CURVES)]
+        yield [self._grow(("plain",), 12)]
+
+    def _draft(self, sketch: Sketch) -> Draft:
+        return Draft(((sketch, self.goal),))
+
+    def _measure(self, sketch: Sketch) -> float:
+        return self.goal.measure_agreement(sketch.evaluate(self.goal.points))
+
+    def _monomials(self, degree: int) -> list[tuple[int, ...]]:
+        return list(combinations_with_replacement(sorted(self.leading), degree))
+
+    @cached_property
+    def _blank(self) -> Sketch:
+        return Sketch.of({(): 0.0, **{(variable,): 0.0 for variable in self.variables}}, self.space.middle)
+
+    @cached_property
+    def _line(self) -> Sketch:
+        return regress(self._blank, self.goal)
+
+    def _extend(self, monomials: Sequence[tuple[int, ...]], *, is_tied: bool = False) -> Sketch:
+        """The line plus `monomials`. With `is_tied`, the last two share a coefficient, as in a circle."""
+        sketch, ties = self._line.with_terms(monomials), None
+        if is_tied:
+            ties = np.eye(len(sketch.terms))[:-1]
+            ties[-1, -1] = 1.0
+        return regress(sketch, self.goal, ties=ties)
+
+    @cached_property
+    def _stock(self) -> tuple[list[tuple[int, ...]], list[tuple[int, str, float, float]], Array]:
+        """The terms on offer: monomials, then single factors, and all their values, scaled to at most 1."""
+        space, points = self.space, self.goal.points
+        monomials = self._monomials(2) + [(variable,) * 3 for variable in self.leading]
+        monomials += [(extra,) for extra in range(len(space.inputs), len(space.span))]
+        if len(self.leading) <= 3:
+            monomials = list(dict.fromkeys(monomials + self._monomials(3) + self._monomials(4)))
+        factors: list[tuple[int, str, float, float]] = []
+        for variable in self.leading:
+            low, span, middle = (float(part[variable]) for part in (space.low, space.span, space.middle))
+            factors += [(variable, "abs", low + span * eighth / 8, 1.0) for eighth in range(1, 8)]
+            for waves in (0.8, 1.2, 1.6, 2, 2.5, 3, 3.5, 4, 4.6, 5.3):
+                rate = 2 * math.pi * waves / span
+                factors += [(variable, "sin", middle + k * math.pi / 3 / rate, rate) for k in (-1, 0, 1)]
+            start = middle if abs(middle) > 1.5 * span else 0.0
+            factors += [(variable, "exp", start, rate / span) for rate in (-8, -3, 3, 8)]
+            if 0 < low < span:
+                factors += [(variable, "power", 0.0, -1.0), (variable, "power", 0.0, 0.5)]
+                factors += [(variable, "log", 0.0, 1.0)]
+        scaled = (points - space.middle[:, None]) / space.span[:, None]
+        # Single precision is enough to choose by, and makes sines several times faster.
+        lines = [scaled[list(monomial)].prod(axis=0) for monomial in monomials]
+        for variable, kind, shift, rate in factors:
+            unit = 1.0 if kind in ("power", "log") else float(space.span[variable])
+            shares = ((points[variable] - shift) / space.span[variable]).astype(np.float32)
+            lines.append(KINDS[kind].value(shares, rate * unit))
+        values = np.array(lines, np.float32)
+        return monomials, factors, values / np.abs(values).max(axis=1, keepdims=True)
+
+    def _grow(self, kinds: Sequence[str], most: int) -> Sketch:
+        """Add to the line, one at a time, the term of these kinds that promises the most."""
+        monomials, factors, stock = self._stock
+        names = ["plain"] * len(monomials) + [factor[1] for factor in factors]
+        offered = [index for index, name in enumerate(names) if name in kinds]
+        stock, sketch, goal = stock[offered].astype(float), self._line, self.goal
+        squares, is_taken = stock**2, np.zeros(len(offered), bool)
+        for _ in range(min(most, len(offered))):
+            columns = sketch.columns(goal.points)
+            values = sketch.coefficients @ columns
+            if goal.measure_agreement(values) >= ENOUGH + 0.007 and is_taken.any():
+                break
+            _, pulls, bends = measure_pull(goal, values, goal.weights)
+            weighted = columns * bends
+            overlaps, whole = weighted @ stock.T, squares @ bends
+            shares = solve(weighted @ columns.T, overlaps)
+            # A term is worth only what the present ones can't do already.
+            novelty = np.abs(whole - (overlaps * shares).sum(axis=0)) + 1e-7 * whole
+            promise = (stock @ pulls - (columns @ pulls) @ shares) ** 2 / novelty
+            best = int(np.where(is_taken, -1, np.nan_to_num(promise)).argmax())
+            is_taken[best], index = True, offered[best]
+            if index < len(monomials):
+                sketch = sketch.with_terms([monomials[index]])
+            else:
+                sketch = sketch.with_factor(*factors[index - len(monomials)])
+            sketch = regress(sketch, goal, steps=14 if most == 1 else 6)
+        return regress(sketch, goal) if most > 1 else sketch
+
+    def _aim(self, side: int) -> Array:
+        """For each point, the axis and direction in which it lies farthest from the points on `side`."""
+        points = self.goal.points[list(self.leading)]
+        inside = points[:, self.goal.wanted == side]
+        offsets = (points - inside.mean(axis=1, keepdims=True)) / (inside.std(axis=1, keepdims=True) + 1e-300)
+        directions: Array = np.vstack([offsets, -offsets]).argmax(axis=0)
+        return directions
+
+    def _build_walls(self, owners: Array, *, is_either: bool) -> list[Draft]:
+        """Enclose one side with lines. Each keeps out the points that it owns, by a first guess `owners`."""
+        goal, side = self.goal, -1 if is_either else 1
+        is_inside = goal.wanted == side
+        is_open, walls = ~is_inside, list[Sketch]()
+
+        def assign(is_owned: Array) -> Goal:
+            return goal.taking(np.flatnonzero(is_inside | is_owned))
+
+        while (len(walls) + 1) * len(self._blank.terms) <= _MOST_WALL_TERMS and len(walls) < 8:
+            if goal.measure_agreement(np.where(is_open, -goal.wanted, goal.wanted)) > 0.995:
+                break
+            owner = np.bincount(owners[is_open], goal.weights[is_open]).argmax()
+            walls.append(regress(self._blank, assign(is_open & (owners == owner)), steps=8))
+            is_open &= (side * walls[-1].evaluate(goal.points) > 0) & (owners != owner)
+        parts: list[tuple[Sketch, Goal]] = []
+        for _ in range(1 if self.rivals is not None else 4):
+            if len(walls) < 2:
+                return []
+            values = side * np.array([wall.evaluate(goal.points) for wall in walls])
+            owners, is_kept_out = values.argmin(axis=0), (values <= 0) & ~is_inside
+            # A wall is needed if it alone keeps out a fair number of points.
+            needs = [goal.weights @ (line & (is_kept_out.sum(axis=0) == 1)) for line in is_kept_out]
+            if min(needs) < 0.002:
+                owners = np.where(np.arange(len(walls))[:, None] == np.argmin(needs), np.inf, values).argmin(
+                    0
+                )
+            tasks = [
+                (wall, assign(owners == k)) for k, wall in enumerate(walls) if (owners[~is_inside] == k).any()
+            ]
+            parts = [(regress(wall, task, steps=5), task) for wall, task in tasks]
+            walls = [wall for wall, _ in parts]
+        return [Draft(tuple(parts), is_either)] if len(parts) > 1 else []

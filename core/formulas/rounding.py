@@ -1,0 +1,290 @@
+"""Dropping terms and shortening numbers, for as long as a sketch still does its job."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..shared_types import Array
+from .probes import ENOUGH, Goal, Space
+from .sketches import Sketch, is_plain
+
+_MOST_NUMBERS = 60  # past this, numbers are rounded all alike rather than one at a time
+
+
+def to_digits(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def count_digits(value: float) -> int:
+    """Significant digits, up to 12."""
+    return len(f"{abs(value):.11e}".partition("e")[0].replace(".", "").rstrip("0"))
+
+
+def find_divisor(value: float) -> int | None:
+    """n, if `value` is ±1/n and has no short decimal."""
+    if 1e-4 < abs(value) < 1 and count_digits(value) > 4:
+        divisor = round(1 / abs(value))
+        return divisor if abs(divisor * abs(value) - 1) < 1e-11 else None
+    return None
+
+
+def find_subject(sketch: Sketch, space: Space, goal: Goal | None = None) -> int | None:
+    """The term to solve for: an input that appears only once, by itself.
+
+    Of two inputs y comes first. Of more, it is the one that moves the sum the most, or after rounding, the
+    one whose coefficient was made ±1.
+    """
+    uses = [factor.variable for term in sketch.terms for factor in term]
+    lone = {
+        index: term[0].variable
+        for index, term in enumerate(sketch.terms)
+        if len(term) == 1 and is_plain(term) and uses.count(term[0].variable) == 1
+        if term[0].variable < len(space.inputs) and (goal or abs(sketch.coefficients[index]) == 1)
+    }
+    if len(space.inputs) <= 2:
+        return max(lone, key=lone.__getitem__, default=None)
+    return max(
+        lone, key=lambda index: abs(sketch.coefficients[index]) * space.span[lone[index]], default=None
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Judge:
+    """Holds a sketch's losses within `limits`. `focus` weighs the points that a change should disturb least."""
+
+    goal: Goal
+    limits: Array
+    focus: Array
+
+    @classmethod
+    def of(cls, sketch: Sketch, goal: Goal, allowance: float) -> "_Judge":
+        values = sketch.evaluate(goal.points)
+        losses = goal.measure_losses(values)
+        # Rounding must not use up the margin of a formula that only just agrees well enough.
+        limits = np.minimum(losses + allowance, np.maximum(losses, 0.8 * (1 - ENOUGH)))
+        limits = np.where(losses > 1 - ENOUGH, losses + allowance, limits)
+        if not goal.is_sides:
+            return cls(goal, limits, (1 / limits) @ goal.groups)
+        limits[-2:] = losses[-2] + 2 * allowance, losses[-1]
+        close = np.partition(np.abs(values), len(values) // 12)[len(values) // 12] + 1e-300
+        return cls(goal, limits, 1 / (1 + (values / close) ** 2) ** 2)
+
+    def accepts(self, values: Array) -> bool:
+        # A row exactly on a rounded curve would fall to either side by chance.
+        margin = 1e-9 * abs(float(values @ self.focus)) / len(values) if self.goal.is_sides else 0.0
+        return bool((self.goal.measure_losses(values, margin) <= self.limits).all())
+
+
+class _Adjuster:
+    """Fixes a sketch's numbers one at a time, moving those still free to make up for each change."""
+
+    def __init__(self, sketch: Sketch, judge: _Judge, fixed: Array) -> None:
+        self.sketch, self.judge, self.numbers, self.free = sketch, judge, sketch.numbers, ~fixed
+        jacobian = sketch.jacobian(judge.goal.points)
+        self.columns = jacobian[: len(sketch.terms)]
+        curvature = (jacobian * judge.focus) @ jacobian.T
+        sizes = self.free / np.sqrt(curvature.diagonal() + 1e-300)
+        scales = np.outer(sizes, sizes)
+        self.slack = np.linalg.inv(np.nan_to_num(curvature * scales) + 1e-11 * np.eye(len(sizes))) * scales
+
+    def attempt(self, index: int, value: float) -> bool:
+        give = self.slack[index] / self.slack[index, index]
+        if not self.slack[index, index] > 0:
+            give = np.zeros_like(give)
+        numbers = np.where(self.free, self.numbers + give * (value - self.numbers[index]), self.numbers)
+        numbers[index] = value
+        columns, terms = self.columns, len(self.sketch.terms)
+        if self.free[terms:].any():
+            columns = self.sketch.with_numbers(numbers).columns(self.judge.goal.points)
+        if not self.judge.accepts(numbers[:terms] @ columns):
+            return False
+        self.numbers, self.columns, self.free[index] = numbers, columns, False
+        self.slack = self.slack - np.outer(give, self.slack[index])
+        return True
+
+    def measure_needs(self) -> Array:
+        """What it would cost to do without each number, all else making up for it."""
+        needs: Array = self.numbers**2 / np.abs(self.slack.diagonal())
+        return needs
+
+    def finish(self) -> Sketch:
+        return self.sketch.with_numbers(self.numbers).keeping(self.numbers[: len(self.sketch.terms)] != 0)
+
+
+def _propose(value: float, *, is_fraction: bool) -> Iterator[float]:
+    """Ever longer stand-ins for `value`."""
+    tried = set()
+    for digits in range(1, 16):
+        nearest = to_digits(value, digits)
+        options = [nearest]
+        if digits == 1 and is_fraction and 1e-3 < abs(value) < 0.4:
+            options.append(1 / round(1 / value))
+        if digits > 1 and value:
+            # The other neighbor may be the one that keeps a row on its side.
+            unit = 10.0 ** (math.floor(math.log10(abs(value))) - digits + 1)
+            options.append(to_digits(nearest + math.copysign(unit, value - nearest), digits))
+        yield from (option for option in options if option not in tried)
+        tried.update(options)
+
+
+def _normalize(sketch: Sketch, space: Space, goal: Goal) -> Sketch:
+    """Scale an equation so that its subject, or else its first highest term, has the coefficient ±1."""
+    pivot = find_subject(sketch, space, goal)
+    if pivot is None:
+        pivot = min(range(len(sketch.terms)), key=lambda i: (-len(sketch.terms[i]), sketch.terms[i]))
+    return replace(sketch, coefficients=sketch.coefficients / abs(sketch.coefficients[pivot]))
+
+
+def _find_ones(sketch: Sketch, unit: float = 1.0) -> Array:
+    is_one = np.abs(np.abs(sketch.coefficients / unit) - 1) < 1e-12
+    return np.concatenate([is_one, np.zeros(len(sketch.loose), bool)])
+
+
+def _drop_terms(sketch: Sketch, judge: _Judge, is_equation: bool) -> Sketch:
+    terms, fixed = len(sketch.terms), np.zeros(len(sketch.numbers), bool)
+    if is_equation:
+        # Something must hold the scale, or all terms would shrink to nothing together.
+        columns = sketch.columns(judge.goal.points)
+        columns -= (columns @ judge.focus / judge.focus.sum())[:, None]
+        strongest = (sketch.coefficients**2 * (columns**2 @ judge.focus)).argmax()
+        fixed = _find_ones(sketch, sketch.coefficients[strongest])
+    adjuster = _Adjuster(sketch, judge, fixed)
+    untried, refusals = ~fixed[:terms], 0
+    # The constant goes last: it makes up for the others, and may well be what they leave over.
+    untried &= [bool(term) for term in sketch.terms]
+    while untried.any() and refusals < 3:
+        index = int(np.where(untried, np.nan_to_num(adjuster.measure_needs()[:terms]), np.inf).argmin())
+        untried[index] = False
+        refusals += not adjuster.attempt(index, 0.0)
+    return adjuster.finish()
+
+
+def _shorten_numbers(sketch: Sketch, judge: _Judge, is_equation: bool) -> Sketch:
+    terms = len(sketch.terms)
+    adjuster = _Adjuster(sketch, judge, _find_ones(sketch) & is_equation)
+    is_power = is_equation and sorted(map(len, sketch.terms))[-2:] in ([1, 2], [1, 3])
+    is_power &= sum(map(bool, sketch.terms)) == 2
+    constants = [index for index, term in enumerate(sketch.terms) if not term]
+    for index in constants:
+        if adjuster.free[index]:
+            adjuster.attempt(index, 0.0)
+    shifts = {factor.slot for factor in sketch.factors}
+    by_degree = sorted(range(terms), key=lambda index: -len(sketch.terms[index]))
+    for index in [*range(terms, terms + len(sketch.loose)), *by_degree]:
+        value = float(adjuster.numbers[index])
+        if not adjuster.free[index] or not math.isfinite(value):
+            continue
+        is_shift = index >= terms and sketch.loose[index - terms] in shifts
+        proposals = _propose(value, is_fraction=is_power and index == by_degree[0])
+        if not (is_shift and adjuster.attempt(index, 0.0)):
+            any(adjuster.attempt(index, proposal) for proposal in proposals)
+        adjuster.free[index] = False
+    return adjuster.finish()
+
+
+def _round_alike(sketch: Sketch, judge: _Judge) -> Sketch:
+    for digits in range(2, 16):
+        rounded = sketch.with_numbers(
+            np.array([to_digits(value, digits) for value in sketch.numbers.tolist()])
+        )
+        if judge.accepts(rounded.evaluate(judge.goal.points)):
+            return rounded
+    return sketch
+
+
+def _find_vertex(sketch: Sketch, space: Space) -> Array | None:
+    """The shifts that complete the square or cube: they cancel the terms just below the highest degree."""
+    polynomial, span = sketch.polynomial, space.span
+    degree = max(map(len, polynomial))
+    slopes: dict[tuple[int, ...], Array] = {}
+    for monomial, coefficient in polynomial.items():
+        for position, variable in enumerate(monomial if len(monomial) == degree else ()):
+            rest = monomial[:position] + monomial[position + 1 :]
+            slopes.setdefault(rest, np.zeros(len(span)))[variable] += coefficient * span[variable]
+    sizes = np.array([span[list(rest)].prod() for rest in slopes])
+    system = np.array(list(slopes.values()))[:, : len(space.inputs)] * sizes[:, None]
+    below = np.array([polynomial.get(rest, 0.0) for rest in slopes]) * sizes
+    if not np.isfinite(system.sum() + below.sum()):
+        return None
+    moves = np.append(np.linalg.lstsq(system, -below, rcond=1e-10)[0], [0.0] * len(space.extras))
+    return sketch.inner[: len(span)] + moves * span if np.abs(moves).max() < 20 else None
+
+
+def _list_layouts(sketch: Sketch, space: Space, goal: Goal) -> Iterator[Sketch]:
+    """The same function written around zero, or the middle if zero is far off, and then around its vertex."""
+    bent = np.zeros(len(space.span), bool)
+    bent[[variable for monomial in sketch.polynomial if len(monomial) > 1 for variable in monomial]] = True
+    distance = np.abs(space.middle) / space.span
+    shifts = np.where(distance > np.where(bent, 1.5, 20), space.middle, 0.0)
+    yield _without_noise(sketch.shifted_to(shifts), goal)
+    if not bent.any() or len(sketch.terms) > _MOST_NUMBERS:
+        return
+    if shifts[bent].any() and distance[bent].max() < 20:
+        yield _without_noise(sketch.shifted_to(np.where(bent, 0.0, shifts)), goal)
+    if (vertex := _find_vertex(sketch, space)) is not None:
+        vertex = np.where(bent & (np.abs(vertex) > 1e-11 * space.span), vertex, shifts * ~bent)
+        moved = _without_noise(sketch.shifted_to(vertex), goal)
+        if len(moved.terms) < len(sketch.terms):
+            loose = [f.slot for f in moved.factors if f.kind == "plain" and f.variable < len(space.inputs)]
+            yield replace(moved, loose=(*moved.loose, *(slot for slot in loose if bent[slot])))
+
+
+def _without_noise(sketch: Sketch, goal: Goal) -> Sketch:
+    """Leave out the terms that are only rounding error."""
+    sizes = np.abs(sketch.columns(goal.points[:, ::20]) * sketch.coefficients[:, None])
+    return sketch.keeping(~(sizes <= 1e-12 * sizes.sum(axis=0)).all(axis=1))
+
+
+def _list_numbers(sketch: Sketch) -> list[float]:
+    shifts = {factor.slot: float(sketch.inner[factor.slot]) for factor in sketch.factors}
+    rates = [sketch.rate(factor) for factor in sketch.factors if factor.kind != "plain"]
+    return [*sketch.coefficients.tolist(), *shifts.values(), *rates]
+
+
+def _measure_length(sketch: Sketch) -> int:
+    numbers = [value for value in _list_numbers(sketch) if value]
+    return sum(3 + (2 if find_divisor(value) else count_digits(value)) for value in numbers)
+
+
+def _tidy(sketch: Sketch) -> Sketch:
+    coefficients = [
+        math.copysign(1 / divisor, value) if (divisor := find_divisor(value)) else to_digits(value, 11)
+        for value in sketch.coefficients.tolist()
+    ]
+    inner = [to_digits(value, 11) for value in sketch.inner.tolist()]
+    return Sketch(sketch.terms, np.array(coefficients), np.array(inner))
+
+
+def round_sketch(
+    sketch: Sketch, space: Space, goal: Goal, allowance: float, *, is_equation: bool, is_quick: bool = False
+) -> Sketch:
+    """The shortest way to write `sketch` that raises none of the goal's losses by more than `allowance`.
+
+    In an equation only the sign matters, so it may be scaled. `is_quick` settles for fewer digits all round.
+    """
+    if not sketch.factors:
+        sketch = sketch.with_numbers(np.sign(sketch.coefficients)) if is_equation else sketch
+        return _tidy(sketch) if is_equation else _round_alike(sketch, _Judge.of(sketch, goal, allowance))
+    layouts = []
+    for layout in _list_layouts(sketch, space, goal):
+        scaled = _normalize(layout, space, goal) if is_equation and layout.terms else layout
+        # Numbers that are short already were most likely set by hand, and every one is meant.
+        if all(count_digits(value) <= 4 or find_divisor(value) for value in _list_numbers(scaled)):
+            return _tidy(scaled)
+        layouts.append(scaled if goal.is_sides else layout)
+        if is_quick:
+            break
+    judge, rounded = _Judge.of(sketch, goal, allowance), []
+    for layout in layouts:
+        if is_equation and not goal.is_sides:
+            layout = _normalize(layout, space, goal)
+            judge = _Judge.of(layout, Goal.of_numbers(goal.points, layout.evaluate(goal.points)), allowance)
+        if is_quick or len(layout.numbers) > _MOST_NUMBERS:
+            rounded.append(_round_alike(layout, judge))
+            continue
+        layout = _drop_terms(layout, judge, is_equation)
+        layout = _normalize(layout, space, goal) if goal.is_sides else layout
+        rounded.append(_shorten_numbers(layout, judge, is_equation))
+    return min(rounded, key=_measure_length)
