@@ -2,8 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from ..errors import InputError
 from ..expressions.curves import Curve
+from ..models.model import Model
+from ..scanning.islands import trace_boundary
+from ..scanning.references import measure_distance, trace_curve
 from ..scanning.view import View
+from ..shared_types import Array
+from ..tables.samples import Samples
 
 
 @dataclass(frozen=True)
@@ -20,3 +28,32 @@ class Challenge:
     start_rows: int
     start_digest: str
     par: int | None = None
+
+
+@dataclass(frozen=True)
+class Score:
+    """`met` says whether `distance` is within the tolerance; it counts only if the start rows are `intact`."""
+
+    distance: float
+    added: int
+    met: bool
+    intact: bool
+
+
+def trace_target(curve: Curve, model: Model, view: View) -> list[Array]:
+    """The lines of `curve` within `view`, in table units."""
+    if model.classes != 2:
+        raise InputError("Forcing a curve needs a target with exactly two classes.")
+    if strangers := curve.columns - set(model.inputs):
+        raise InputError(f"{min(strangers)} is not an input, so the boundary can't depend on it.")
+    # With a single input, the view has one more column than the model.
+    return trace_curve(curve, [*model.inputs, ""][: len(view.anchor)], view)
+
+
+def score_challenge(challenge: Challenge, model: Model, samples: Samples) -> Score:
+    """Mark `model` as it stands. Rows after the first `start_rows` of `samples` count as added."""
+    view = challenge.view
+    distance = measure_distance(trace_target(challenge.curve, model, view), trace_boundary(model, view), view)
+    start = samples.take(np.arange(min(challenge.start_rows, len(samples))))
+    added = len(samples) - len(start)
+    return Score(distance, added, distance <= challenge.tolerance, start.digest == challenge.start_digest)

@@ -1,0 +1,35 @@
+"""What the planner and the fan share: a budget for many fits, and a quick look at each."""
+
+import math
+
+import contourpy
+import numpy as np
+
+from ..fitting.driver import Run
+from ..models.designs import count_free_parameters
+from ..shared_types import Array
+from ..scanning.view import View
+
+
+def estimate_seconds(run: Run, rows: int) -> float:
+    """What `run` costs on an ordinary computer. No clock is read, so results don't depend on the load."""
+    size = count_free_parameters(run.model)
+    solving = min(size, rows, 450) ** 2 * max(size, min(rows, 3 * size))
+    return 1e-3 + 1e-6 * rows + run.steps * (8e-5 + 4e-11 * solving + 2e-10 * (size + 100) * rows)
+
+
+def sketch_lines(grid: Array) -> list[Array]:
+    """Where an even `grid` over a view crosses 0, as shares of the view, by interpolation alone."""
+    across, up = (np.linspace(0, 1, ticks) for ticks in grid.shape[::-1])
+    lines = contourpy.contour_generator(across, up, grid, line_type="Separate", corner_mask=False).lines(0.0)
+    return [np.asarray(line) for line in lines]
+
+
+def round_points(shares: Array, view: View, precision: float) -> Array:
+    """Whole points within `view`, rounded to the fewest decimals that keep steps below the share `precision`."""
+    points = view.to_points(shares.clip(0, 1)).copy()
+    for axis, (low, high) in zip(view.axes, (view.x, view.y), strict=True):
+        digits = math.ceil(-math.log10(precision * (high - low)))
+        rounded = [round(value, digits) + 0.0 for value in points[:, axis].tolist()]
+        points[:, axis] = np.clip(rounded, low, high)
+    return points

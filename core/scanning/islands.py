@@ -1,0 +1,124 @@
+"""Pieces of boundary that the scan's grid misses, traced inside the cells that the proof left undecided."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..models.model import Model
+from ..shared_types import Array
+from .contours import Contour
+from .references import resample
+from .tracing import trace
+from .view import View, lay_grid
+
+SCAN_TICKS = 129
+_NEAR = 0.003  # of the view: this close to a line of the scan, a piece counts as drawn
+_BLOCKS = 64
+_TILE_TICKS = 65
+_MOST_TILES = 200
+_MOST_ARITHMETIC = 30_000_000  # nodes times points, over all tiles
+
+
+@dataclass(frozen=True)
+class Island:
+    """`center` is an (x, y) pair in table units. For a long, thin piece it lies on the piece."""
+
+    center: tuple[float, float]
+    contours: tuple[Contour, ...]
+
+
+def measure_leads(model: Model, view: View, shares: Array) -> Array:
+    """How far each output is ahead of the best other: shape (count, outputs). One output is its own lead."""
+    scores = model.scores(view.to_points(shares)[:, : len(model.inputs)])
+    if model.classes <= 2:
+        return scores
+    second, best = np.sort(scores, axis=1)[:, -2:].T[:, :, None]
+    with np.errstate(invalid="ignore"):
+        leads: Array = scores - np.where(scores == best, second, best)
+    return leads
+
+
+def _trace_leads(field: Callable[[Array], Array], across: Array, up: Array) -> list[list[Array]]:
+    grid = field(lay_grid(across, up)).reshape(len(up), len(across), -1)
+    return trace(field, across, up, grid, [(output, 0.0) for output in range(grid.shape[2])])
+
+
+def trace_boundary(model: Model, view: View) -> list[Array]:
+    """The lines on which the winning class changes, as the scan's grid finds them, in table units."""
+    ticks = np.linspace(0, 1, SCAN_TICKS)
+    traced = _trace_leads(lambda shares: measure_leads(model, view, shares), ticks, ticks)
+    return [view.to_positions(line) for lines in traced for line in lines]
+
+
+def find_islands(model: Model, view: View, cells: Array, nodes: int) -> tuple[Island, ...]:
+    """Search those of `cells` (x0, y0, x1, y1, as shares) that no line of the scan accounts for."""
+    from scipy.spatial import KDTree
+
+    if not len(cells):
+        return ()
+    drawn = KDTree(resample(trace_boundary(model, view), view, _NEAR / 2), balanced_tree=False)
+    middles, reaches = (cells[:, :2] + cells[:, 2:]) / 2, np.hypot(*(cells[:, 2:] - cells[:, :2]).T) / 2
+    gaps = drawn.query(middles, distance_upper_bound=_NEAR + reaches.max())[0]
+    if not len(cells := cells[gaps > _NEAR + reaches]):
+        return ()
+    tiles, groups = _lay_tiles(cells, min(_MOST_TILES, max(4, _MOST_ARITHMETIC // (nodes * _TILE_TICKS**2))))
+    pieces: dict[int, list[Contour]] = {}
+    for tile, output, line in _trace_tiles(model, view, tiles):
+        if drawn.query(line)[0].max() > _NEAR:
+            pieces.setdefault(groups[tile], []).append(Contour(0.5, output, view.to_positions(line)))
+    return tuple(Island(_find_center(contours, view), tuple(contours)) for contours in pieces.values())
+
+
+def _lay_tiles(cells: Array, most: int) -> tuple[Array, list[int]]:
+    """Boxes that cover `cells`, and the group of neighboring cells that each serves. Small groups go first."""
+    from scipy.ndimage import label
+
+    blocks = ((cells[:, :2] + cells[:, 2:]) * (_BLOCKS / 2)).astype(int).clip(0, _BLOCKS - 1)
+    is_used = np.zeros((_BLOCKS, _BLOCKS), bool)
+    is_used[*blocks.T] = True
+    labels = label(is_used, np.ones((3, 3)))[0]
+    sizes, owners, keys = np.bincount(labels.ravel()), labels[*blocks.T], blocks @ [_BLOCKS, 1]
+    tiles: list[Array] = []
+    groups: list[int] = []
+    for group in (1 + np.argsort(sizes[1:], kind="stable"))[:most].tolist():
+        own, own_keys = cells[owners == group], keys[owners == group]
+        is_compact = (own[:, 2:].max(axis=0) - own[:, :2].min(axis=0)).max() <= 1 / _BLOCKS
+        for part in [own] if is_compact else [own[own_keys == key] for key in np.unique(own_keys)[:most]]:
+            low, high = part[:, :2].min(axis=0), part[:, 2:].max(axis=0)
+            margin = (high - low) * (0.25 if is_compact else 0.02)
+            tiles.append(np.append(low - margin, high + margin).clip(0, 1))
+            groups.append(group)
+    return np.array(tiles[:most]), groups
+
+
+def _trace_tiles(model: Model, view: View, tiles: Array) -> list[tuple[int, int, Array]]:
+    """Each line's tile, output and shares. The tiles are stacked, with gaps, so that one pass traces all."""
+
+    def to_shares(places: Array) -> Array:
+        tile = (places[:, 1] // 2).astype(int).clip(0, len(tiles) - 1)
+        within = places - np.outer(tile, [0, 2])
+        shares: Array = tiles[tile, :2] + within * (tiles[tile, 2:] - tiles[tile, :2])
+        return np.where(within[:, 1:] > 1, np.nan, shares)
+
+    def field(places: Array) -> Array:
+        shares = to_shares(places)
+        return np.where(np.isnan(shares[:, :1]), np.nan, measure_leads(model, view, shares))
+
+    across = np.linspace(0, 1, _TILE_TICKS)
+    up = (2 * np.arange(len(tiles))[:, None] + np.append(across, 1.5)).ravel()
+    found = [
+        (int(line[0, 1] // 2), output, to_shares(line))
+        for output, lines in enumerate(_trace_leads(field, across, up))
+        for line in lines
+    ]
+    return [(tile, output, line[~np.isnan(line[:, 0])]) for tile, output, line in found]
+
+
+def _find_center(contours: list[Contour], view: View) -> tuple[float, float]:
+    shares = view.to_shares(np.concatenate([contour.points for contour in contours]))
+    middle = (shares.min(axis=0) + shares.max(axis=0)) / 2
+    if np.ptp(shares, axis=0).max() > 1 / _BLOCKS:
+        middle = shares[np.square(shares - middle).sum(axis=1).argmin()]
+    x, y = view.to_positions(middle).tolist()
+    return x, y
