@@ -1,7 +1,9 @@
 """What a network and a power sum have in common: a flat vector of parameters, scores, and a formula."""
 
+import hashlib
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
@@ -69,6 +71,13 @@ class Model(ABC):
     @property
     def has_step_output(self) -> bool:
         return False
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Equal for models that are the same in every way."""
+        values = (getattr(self, field.name) for field in fields(self))
+        parts = (v.tobytes() if isinstance(v, np.ndarray) else repr(v).encode() for v in values)
+        return hashlib.sha256(b"".join(parts)).digest()
 
     def with_parameters(self, parameters: Array) -> Self:
         return replace(self, parameters=parameters)
