@@ -12,7 +12,9 @@ _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _TO_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LATEX_ESCAPES = {
     **{character: "\\" + character for character in "#$%&_{}"},
-    **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"},
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
 }
 
 
@@ -38,7 +40,8 @@ def _quote_if_needed(name: str) -> str:
 
 def escape_latex(text: str) -> str:
     """`text` as an upright word in math mode, with no character left that LaTeX would act on."""
-    return r"\text{" + "".join(_LATEX_ESCAPES.get(c, c) for c in " ".join(text.split())) + "}"
+    shown = filter(str.isprintable, " ".join(text.split()))
+    return r"\text{" + "".join(_LATEX_ESCAPES.get(character, character) for character in shown) + "}"
 
 
 TEXT = Notation(_quote_if_needed, "·", juxtapose=True, superscripts=True, functions={"abs": "|{0}|"})
@@ -49,10 +52,13 @@ PYTHON = Notation(
     functions={
         "tan": "(sin({0})/cos({0}))",
         "sigmoid": "(0.5 + 0.5*tanh(0.5*({0})))",
-        "step": "(1.0*({0} > 0))",
+        "step": "(min(max({0}, 0), 1e-300)/1e-300)",
     },
 )
-"""Needs `exp`, `log`, `sqrt`, `sin`, `cos` and `tanh` from `math`. Give the variables safe names first."""
+"""Arithmetic, `abs`, `max` and `min`, and from `math` only `exp`, `log`, `sqrt`, `sin`, `cos` and `tanh`.
+
+Give the variables safe names first.
+"""
 
 LATEX = Notation(
     lambda name: name if re.fullmatch("[A-Za-z]", name) else escape_latex(name),
@@ -89,15 +95,22 @@ def _is_negative(expression: Expression) -> bool:
     return False
 
 
+def _starts_with_power(expression: Expression) -> bool:
+    match expression:
+        case Call("multiply", (Number(1), *rest)):
+            return _starts_with_power(multiply(rest))
+        case Call("multiply" | "divide", (first, *_)):
+            return _starts_with_power(first)
+    return isinstance(expression, Call) and expression.operation == "power"
+
+
 def _write(expression: Expression, notation: Notation) -> tuple[str, int]:
     """The text, and how tightly it holds together."""
     if _is_negative(expression):
         positive = scale(-1, expression)
         text = _write_within(positive, notation, _PRODUCT)
         # Spreadsheets read -x^2 as (-x)^2, so notations for machines keep the minus sign off a power.
-        is_exposed = (
-            not notation.juxtapose and "^" in notation.raised and "^" in text and not text[0].isdigit()
-        )
+        is_exposed = not notation.juxtapose and "^" in notation.raised and _starts_with_power(positive)
         return "-" + (notation.group.format(text) if is_exposed else text), _SUM
     match expression:
         case Number(value):
@@ -135,14 +148,16 @@ def _write(expression: Expression, notation: Notation) -> tuple[str, int]:
             return notation.raised.format(text, raised), _POWER
     assert isinstance(expression, Call)
     arguments = [write(argument, notation) for argument in expression.arguments]
-    template = notation.functions.get(expression.operation)
-    return template.format(
-        *arguments
-    ) if template else f"{expression.operation}({', '.join(arguments)})", _ATOM
+    if template := notation.functions.get(expression.operation):
+        return template.format(*arguments), _ATOM
+    return f"{expression.operation}({', '.join(arguments)})", _ATOM
 
 
 def _write_number(value: float, notation: Notation) -> tuple[str, int]:
     digits, _, exponent = repr(float(value) + 0.0).removesuffix(".0").partition("e")
+    if not exponent and len(digits) > 7 and digits.endswith("0000"):
+        significant = digits.rstrip("0")
+        digits, exponent = f"{significant[0]}.{significant[1:]}".rstrip("."), str(len(digits) - 1)
     if not exponent:
         return digits, _ATOM
     if notation.typeset:

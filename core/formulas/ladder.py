@@ -11,7 +11,7 @@ import numpy as np
 from ..shared_types import Array
 from .probes import ENOUGH, Goal, Space
 from .regression import measure_pull, regress, solve
-from .sketches import KINDS, Sketch
+from .sketches import KINDS, Sketch, is_plain, plain_term
 
 _CURVES = ("exp", "power", "log")
 _MOST_WALL_TERMS = 48
@@ -46,25 +46,25 @@ class Ladder:
     leading: Sequence[int]
     rivals: Array | None = None
 
-    def climb(self, *, is_brief: bool) -> Iterator[list[Draft]]:
+    def list_short(self, *, is_brief: bool) -> Iterator[list[Draft]]:
         """Each rung's drafts, which are about equally simple. The work is done as they are asked for."""
-        curved = self._list_curves() if len(self.variables) <= 2 else self._list_surfaces()
         yield [self._draft(self._line)]
         if self.space.extras:
             extras = range(len(self.space.inputs), len(self.space.span))
             yield [self._draft(self._extend([(extra,) for extra in extras]))]
         if self.rivals is not None:
             yield self._build_walls(self.rivals, is_either=False)
-        if is_brief:
-            if len(self.variables) <= 6:
-                yield [self._draft(self._extend(self._monomials(2)))]
-            if len(self.variables) <= 2:
-                yield [self._draft(self._extend(self._monomials(2) + self._monomials(3)))]
+        if not is_brief:
+            for sketches in self._list_curves() if len(self.variables) <= 2 else self._list_surfaces():
+                yield list(map(self._draft, sketches))
             return
-        best = 0.0
-        for sketches in curved:
-            best = max([best, *map(self._measure, sketches)])
-            yield list(map(self._draft, sketches))
+        if len(self.variables) <= 6:
+            yield [self._draft(self._extend(self._monomials(2)))]
+        if len(self.variables) <= 2:
+            yield [self._draft(self._extend(self._monomials(2) + self._monomials(3)))]
+
+    def list_long(self, best: float) -> Iterator[list[Draft]]:
+        """The rungs above those. They get less effort if the `best` agreement so far leaves little hope."""
         if self.goal.is_sides and self.rivals is None and best > 0.75:
             yield [
                 draft for side in (1, -1) for draft in self._build_walls(self._aim(side), is_either=side < 0)
@@ -168,7 +168,20 @@ class Ladder:
             else:
                 sketch = sketch.with_factor(*factors[index - len(monomials)])
             sketch = regress(sketch, goal, steps=14 if most == 1 else 6)
-        return regress(sketch, goal) if most > 1 else sketch
+        return regress(sketch, goal) if most > 1 else self._prefer_bare(sketch)
+
+    def _prefer_bare(self, sketch: Sketch) -> Sketch:
+        """sin(x) and x can stand in for each other so well that rounding can't drop x. Try without it."""
+        last = sketch.terms[-1]
+        if is_plain(last):
+            return sketch
+        straight = plain_term([last[0].variable])
+        bare = sketch.keeping(np.array([term != straight for term in sketch.terms]))
+        miss = 1 - self._measure(sketch)
+        if miss > 2 * (1 - ENOUGH):
+            return sketch
+        bare = regress(bare, self.goal)
+        return bare if 1 - self._measure(bare) <= 1.2 * miss + 0.002 * self.goal.is_sides else sketch
 
     def _aim(self, side: int) -> Array:
         """For each point, the axis and direction in which it lies farthest from the points on `side`."""

@@ -143,7 +143,7 @@ def _fold(sketch: Sketch, space: Space, origin: np.ndarray, subject: int | None)
 
 
 def _compare(sketch: Sketch, space: Space, *, is_centered: bool, times: int = 1) -> Comparison:
-    """The subject against the rest, or else the terms against the constant. Both sides are multiplied by `times`."""
+    """The subject against the rest, or else the terms against the constant, all multiplied by `times`."""
     subject = find_subject(sketch, space)
     sketch = _fold(sketch, space, space.origin * (not is_centered), subject)
     on_left = np.array([bool(term) for term in sketch.terms])
@@ -160,16 +160,21 @@ def _compare(sketch: Sketch, space: Space, *, is_centered: bool, times: int = 1)
     return Comparison(left, is_above, right)
 
 
-def _find_multiple(sketch: Sketch) -> int | None:
-    """The small whole number that clears every fraction, if there is one."""
+def _find_multiple(sketch: Sketch, space: Space) -> int | None:
+    """The small whole number that clears every fraction from a solved equation, if there is one."""
     values = sketch.coefficients.tolist()
-    if len(values) > 6 or not all(map(is_plain, sketch.terms)) or max(map(abs, values)) > 1e6:
+    if len(values) > 6 or not all(map(is_plain, sketch.terms)) or not max(map(abs, values)) <= 1e6:
+        return None
+    if find_subject(sketch, space) is None:
         return None
     times = math.lcm(*(Fraction(value).limit_denominator(1000).denominator for value in values))
     wholes = [abs(times * value) for value in values]
     is_whole = all(abs(whole - round(whole)) < 1e-9 * whole for whole in wholes)
-    # 100y = 37x + 12 says no more than the decimals did.
-    return times if 1 < times <= 1000 and is_whole and (times <= 12 or round(min(wholes)) == 1) else None
+    if not (1 < times <= 10_000 and is_whole):
+        return None
+    # 10y = 3x + 7 says no more than the decimals did.
+    leading = max(range(len(values)), key=lambda index: (len(sketch.terms[index]), -wholes[index]))
+    return times if times <= 4 or round(wholes[leading]) == 1 else None
 
 
 def name_form(sketch: Sketch, *, is_equation: bool, inputs: int) -> str:
@@ -228,8 +233,9 @@ def phrase_rule(sketches: Sequence[Sketch], space: Space, label: str, *, is_eith
     expression = nest("max" if is_either else "min", [comparison.margin for comparison in plain])
     equation = ", ".join(comparison.write(TEXT, "=") for comparison in centered)
     forms = {name_form(sketch, is_equation=True, inputs=len(space.inputs)) for sketch in sketches}
+    several = "lines" if forms == {"line"} else "planes" if forms <= {"line", "plane"} else "curves"
     formula = Formula(
-        forms.pop() if len(plain) == 1 else f"several {'lines' if forms <= {'line', 'plane'} else 'curves'}",
+        forms.pop() if len(plain) == 1 else f"several {several}",
         sum(measure_size(sketch, space) for sketch in sketches),
         expression,
         Curve(*(plain[0][::2] if len(plain) == 1 else (expression, Number(0.0))), equation),
@@ -238,7 +244,7 @@ def phrase_rule(sketches: Sequence[Sketch], space: Space, label: str, *, is_eith
         equation,
         r",\quad ".join(comparison.write(LATEX, "=") for comparison in centered),
     )
-    if len(sketches) > 1 or not (times := _find_multiple(sketches[0])):
+    if len(sketches) > 1 or not (times := _find_multiple(sketches[0], space)):
         return formula
     whole = _compare(sketches[0], space, is_centered=has_origin, times=times)
     return replace(

@@ -17,8 +17,7 @@ ENOUGH = 0.98
 """The agreement at which a formula may stand in for the model."""
 
 ROW, NEAR, FAR = range(3)
-_NEARNESS = 0.12  # of a column's standard deviation
-_NEAR_WEIGHT = 4.0  # what the points near a row count for together, the row itself counting 1
+_NEARNESS = 0.1  # of a column's standard deviation
 
 
 def shorten(value: float, span: float) -> float:
@@ -96,7 +95,7 @@ class Probes:
         return Probes(np.hstack([self.columns, other.columns]), *joined, self.rows)  # type: ignore[call-arg]
 
     def compare(self, values: Array, chosen: int | None) -> tuple[float, tuple[int, ...]]:
-        """The agreement of a formula for class `chosen`, or for the number, and the rows on which it differs."""
+        """The agreement of a formula for class `chosen`, or for the number, and the rows where it differs."""
         if chosen is None:
             mean = np.average(self.answers, weights=self.weights)
             missed = float(self.weights @ (values - self.answers) ** 2)
@@ -127,7 +126,7 @@ def _draw_rows(rows: Probes, classes: int, count: int, random: np.random.Generat
 
 
 def _scatter(rows: Probes, picks: Array, space: Space, random: np.random.Generator) -> Array:
-    """A point near each picked row. It is folded back into the rows' box, since beyond it the model guesses."""
+    """A point near each picked row, folded back into the rows' box, since beyond it the model guesses."""
     spread = rows.columns.std(axis=1) * (np.ptp(rows.columns, axis=1) > 0)
     spread = spread if spread.any() else space.high - space.low
     points = rows.columns[:, picks] + _NEARNESS * spread[:, None] * random.normal(
@@ -143,13 +142,13 @@ def _scatter(rows: Probes, picks: Array, space: Space, random: np.random.Generat
 def lay_probes(model: Model, rows: Probes, space: Space, *, whole_box: bool) -> tuple[Probes, Probes]:
     """The points to work on, and the points to check on: every row, and other points near the rows.
 
-    The working points also cover the gaps between rows, or the `whole_box`, so that a formula follows
-    the boundary there too, where it can.
+    The points near a row together count as much as the row itself. The working points also cover the gaps
+    between rows, or the `whole_box`, so that a formula follows the boundary there too, where it can.
     """
     random, nothing = np.random.default_rng(0), rows.rows[:0]
     picks, shares = _draw_rows(rows, model.classes, 3200, random)
     near = _scatter(rows, picks, space, random)
-    checking = rows.joined(Probes.at(model, near, _NEAR_WEIGHT * shares, np.full(len(picks), NEAR), nothing))
+    checking = rows.joined(Probes.at(model, near, shares, np.full(len(picks), NEAR), nothing))
     picks, shares = _draw_rows(rows, model.classes, 1600, random)
     own, which = np.unique(picks, return_inverse=True)
     ends = rows.columns[:, random.choice(picks, (2, 400))]
@@ -159,7 +158,7 @@ def lay_probes(model: Model, rows: Probes, space: Space, *, whole_box: bool) -> 
     else:
         far = ends[:, 0] + (ends[:, 1] - ends[:, 0]) * random.random(400)
     columns = np.hstack([rows.columns[:, own], _scatter(rows, picks, space, random), far])
-    weights = np.concatenate([np.bincount(which, shares), _NEAR_WEIGHT * shares, np.zeros(400)])
+    weights = np.concatenate([np.bincount(which, shares), shares, np.zeros(400)])
     places = np.repeat([ROW, NEAR, FAR], [len(own), len(picks), 400])
     return Probes.at(model, columns, weights, places, nothing), checking
 

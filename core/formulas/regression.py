@@ -1,5 +1,7 @@
 """Fitting a sketch's numbers to a goal: least squares for numbers, logistic regression for sides."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..shared_types import Array
@@ -20,12 +22,22 @@ def measure_pull(goal: Goal, values: Array, weights: Array) -> tuple[float, Arra
     return cost, weights * goal.wanted * np.where(margins > 0, doubt, sure), weights * doubt * sure
 
 
-def solve(curvature: Array, slopes: Array) -> Array:
+def solve(curvature: Array, slopes: Array, damping: float = 1e-10) -> Array:
     """A Newton step, whatever the units, that survives terms that repeat each other."""
     sizes = np.sqrt(curvature.diagonal()) + 1e-150
-    system = curvature / sizes / sizes[:, None] + 1e-10 * np.eye(len(sizes))
+    system = curvature / sizes / sizes[:, None] + damping * np.eye(len(sizes))
     step: Array = np.linalg.solve(system, (slopes.T / sizes).T)
     return (step.T / sizes).T  # type: ignore[no-any-return]
+
+
+def _propose_steps(curvature: Array, slopes: Array, *, is_sides: bool) -> Iterator[Array]:
+    """Ever more careful steps, to be tried until one lowers the cost."""
+    step = solve(curvature, slopes)
+    # Where the sides can be told apart, the best numbers lie far out and plain steps fall short.
+    for length in (2.0, 1.0, 0.3)[not is_sides :]:
+        yield length * step
+    for damping in (1e-4, 1e-2, 1.0):
+        yield solve(curvature, slopes, damping)
 
 
 def regress(
@@ -39,11 +51,8 @@ def regress(
     cost, pulls, bends = measure_pull(goal, values, weights)
     for _ in range(steps if goal.is_sides or sketch.loose else 1):
         lines = jacobian if ties is None else ties @ jacobian
-        step = solve((lines * bends) @ lines.T, lines @ pulls)
-        step = step if ties is None else step @ ties
-        # Where the sides can be told apart, the best numbers lie far out and plain steps fall short.
-        for length in (2.0, 1.0, 0.3, 0.08)[not goal.is_sides :]:
-            moved = numbers + length * step
+        for step in _propose_steps((lines * bends) @ lines.T, lines @ pulls, is_sides=goal.is_sides):
+            moved = numbers + (step if ties is None else step @ ties)
             columns = sketch.with_numbers(moved).columns(goal.points) if sketch.loose else jacobian
             trial = measure_pull(goal, moved[:terms] @ columns, weights)
             if trial[0] < cost:
@@ -58,20 +67,32 @@ def regress(
     return sketch.with_numbers(numbers)
 
 
-def win_over_rows(sketch: Sketch, goal: Goal) -> Sketch:
-    """Bring stray rows back to the model's side, as far as that leaves enough agreement."""
+def polish(sketch: Sketch, goal: Goal) -> Sketch:
+    """Refit with more weight on stray rows, and on the class that fares worst, which sets the agreement.
+
+    Bringing the rows back to the model's side comes first, as far as that leaves enough agreement.
+    """
     ties = None
     if not sketch.loose and len(distinct := np.unique(sketch.coefficients)) < len(sketch.terms):
         ties = (distinct[:, None] == sketch.coefficients) * 1.0
-    values = sketch.evaluate(goal.points)
-    best, fewest, weights = sketch, goal.measure_losses(values)[-1], goal.weights
+    values, weights, classes = sketch.evaluate(goal.points), goal.weights, goal.groups[: goal.counted]
     floor = max(ENOUGH + 0.003, goal.measure_agreement(values) - 0.005)
+
+    def rate(values: Array) -> tuple[bool, float, float]:
+        agreement = goal.measure_agreement(values)
+        return agreement >= floor, -goal.measure_losses(values)[-1] * (agreement >= floor), agreement
+
+    best, best_rating = sketch, rate(values)
     for _ in range(4):
-        if not 0 < fewest <= 12:
+        losses = goal.measure_losses(values)
+        if best_rating[0] and not 0 < -best_rating[1] <= 12:
             break
-        weights = np.where((values * goal.wanted <= 0) & (goal.groups[-1] > 0), 4 * weights, weights)
+        misses = losses[: goal.counted] + 0.002
+        weights = weights * (1 + (np.sqrt(misses / misses.mean()) - 1) @ (classes > 0))
+        if losses[-1] <= 12:
+            weights = np.where((values * goal.wanted <= 0) & (goal.groups[-1] > 0), 3 * weights, weights)
         sketch = regress(sketch, goal, weights=weights, ties=ties, steps=4)
         values = sketch.evaluate(goal.points)
-        if (strays := goal.measure_losses(values)[-1]) < fewest and goal.measure_agreement(values) >= floor:
-            best, fewest = sketch, strays
+        if (rating := rate(values)) > best_rating:
+            best, best_rating = sketch, rating
     return best

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def find_subject(sketch: Sketch, space: Space, goal: Goal | None = None) -> int 
 
 @dataclass(frozen=True, eq=False)
 class _Judge:
-    """Holds a sketch's losses within `limits`. `focus` weighs the points that a change should disturb least."""
+    """Holds a sketch's losses within `limits`. `focus` weighs the points to disturb least."""
 
     goal: Goal
     limits: Array
@@ -120,6 +121,8 @@ def _propose(value: float, *, is_fraction: bool) -> Iterator[float]:
         nearest = to_digits(value, digits)
         options = [nearest]
         if digits == 1 and is_fraction and 1e-3 < abs(value) < 0.4:
+            # 110y = x³ says more than y = 0.009x³ does.
+            options.insert(0 if abs(value) < 0.02 else 1, 1 / round(to_digits(1 / value, 2)))
             options.append(1 / round(1 / value))
         if digits > 1 and value:
             # The other neighbor may be the one that keeps a row on its side.
@@ -171,15 +174,16 @@ def _shorten_numbers(sketch: Sketch, judge: _Judge, is_equation: bool) -> Sketch
         if adjuster.free[index]:
             adjuster.attempt(index, 0.0)
     shifts = {factor.slot for factor in sketch.factors}
+    exponents = {factor.slot + 1 for factor in sketch.factors if factor.kind == "power"}
     by_degree = sorted(range(terms), key=lambda index: -len(sketch.terms[index]))
     for index in [*range(terms, terms + len(sketch.loose)), *by_degree]:
         value = float(adjuster.numbers[index])
         if not adjuster.free[index] or not math.isfinite(value):
             continue
-        is_shift = index >= terms and sketch.loose[index - terms] in shifts
+        slot = sketch.loose[index - terms] if index >= terms else None
+        wholes = [0.0] if slot in shifts else [float(round(value))] if slot in exponents else []
         proposals = _propose(value, is_fraction=is_power and index == by_degree[0])
-        if not (is_shift and adjuster.attempt(index, 0.0)):
-            any(adjuster.attempt(index, proposal) for proposal in proposals)
+        any(adjuster.attempt(index, proposal) for proposal in chain(wholes, proposals))
         adjuster.free[index] = False
     return adjuster.finish()
 
@@ -248,6 +252,12 @@ def _measure_length(sketch: Sketch) -> int:
     return sum(3 + (2 if find_divisor(value) else count_digits(value)) for value in numbers)
 
 
+def _snap_ones(sketch: Sketch) -> Sketch:
+    """Coefficients that were held at ±1 may be a rounding error away from it."""
+    is_one = _find_ones(sketch)[: len(sketch.terms)]
+    return replace(sketch, coefficients=np.where(is_one, np.sign(sketch.coefficients), sketch.coefficients))
+
+
 def _tidy(sketch: Sketch) -> Sketch:
     coefficients = [
         math.copysign(1 / divisor, value) if (divisor := find_divisor(value)) else to_digits(value, 11)
@@ -287,4 +297,4 @@ def round_sketch(
         layout = _drop_terms(layout, judge, is_equation)
         layout = _normalize(layout, space, goal) if goal.is_sides else layout
         rounded.append(_shorten_numbers(layout, judge, is_equation))
-    return min(rounded, key=_measure_length)
+    return min(map(_snap_ones, rounded), key=_measure_length)

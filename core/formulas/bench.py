@@ -1,0 +1,66 @@
+"""What all the formulas of one model share: their variables, the points to work on, and the final check."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..expressions.tree import evaluate
+from ..models.model import Model
+from ..models.network import Network
+from ..models.power_sum import PowerSum
+from ..shared_types import Array
+from .phrasing import Formula
+from .polynomials import collapse
+from .probes import Probes, Space, lay_probes
+from .sketches import Factor, Sketch
+
+
+class Bench:
+    """`scores` are the model's own, multiplied out, and empty if it has no such form.
+
+    `points` are the `working` probes in the variables of `space`. Formulas are fitted and rounded on those,
+    and then checked on other points, the `checking` probes.
+    """
+
+    def __init__(self, model: Model, rows: Probes, origin: Mapping[str, float]) -> None:
+        self.model, self.rows = model, rows
+        self.scores: list[Sketch] = []
+        if isinstance(model, PowerSum):
+            self.space = Space.around(model.inputs, rows.columns, {})
+            self.scores = [_sketch_power_sum(model)]
+        else:
+            assert isinstance(model, Network)
+            space = Space.around(model.inputs, rows.columns, origin)
+            found = collapse(model, (space.middle + space.origin).tolist())
+            self.space = replace(space, extras=tuple(found[1]) if found else model.derived)
+            self.scores = [Sketch.of(score, self.space.middle) for score in found[0]] if found else []
+        self.working, self.checking = lay_probes(model, rows, self.space, whole_box=bool(self.scores))
+        self.points = self.space.place(self.working.columns)
+        self.named = dict(zip(model.inputs, self.checking.columns, strict=True))
+
+    def check(self, formula: Formula, chosen: int | None, values: Array | None = None) -> Formula:
+        """Measure `formula`, as printed, for the class `chosen` or for the number."""
+        values = evaluate(formula.expression, self.named) if values is None else values
+        agreement, differing = self.checking.compare(values, chosen)
+        return replace(formula, agreement=agreement, differing=differing)
+
+
+def _sketch_power_sum(model: PowerSum) -> Sketch:
+    """Terms with equal exponents are merged. An exponent in whole quarters stays as it is."""
+    merged: dict[tuple[float, ...], float] = {}
+    constant = [float(model.parameters[-1]), *[0.0] * len(model.inputs)]
+    for coefficient, *exponents in [*model.terms.tolist(), constant]:
+        key = tuple(round(exponent, 12) for exponent in exponents)
+        merged[key] = merged.get(key, 0.0) + coefficient
+    merged = {exponents: coefficient for exponents, coefficient in merged.items() if coefficient}
+    inner, terms, loose = [0.0] * len(model.inputs), [], []
+    for powers in merged:
+        term = []
+        for variable, exponent in enumerate(powers):
+            if exponent:
+                term.append(Factor(variable, "power", len(inner)))
+                loose += [len(inner) + 1] * bool(exponent * 4 % 1)
+                inner += [0.0, exponent]
+        terms.append(tuple(term))
+    return Sketch(tuple(terms), np.array(list(merged.values()), float), np.array(inner), tuple(loose))

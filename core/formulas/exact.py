@@ -1,0 +1,101 @@
+"""Formulas that come from a model's own weights: multiplied out, and then only rounded."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..expressions.tree import evaluate, subtract
+from ..tables.samples import Samples
+from .bench import Bench
+from .phrasing import Formula, express, nest, phrase_constant, phrase_number, phrase_rule, phrase_scores
+from .polynomials import combine
+from .probes import FAR, Goal
+from .rounding import round_sketch, to_digits
+from .sketches import Sketch
+
+_ALLOWANCE = 0.002  # the agreement that rounding may cost
+_MOST_RIVAL_TERMS = 60
+
+
+def read_exact(
+    bench: Bench, samples: Samples, chosen: Sequence[int | None], labels: Sequence[str]
+) -> list[Formula]:
+    """A formula for each label, or none at all. `chosen` holds their classes, or None for a number."""
+    if not bench.scores:
+        return []
+    whole = [express(score, bench.space) for score in bench.scores]
+    if len(whole) == 1:
+        formula = _read_sides(bench, labels[0]) if chosen[0] else _read_number(bench, samples, labels[0])
+        return [replace(bench.check(formula, chosen[0]), unrounded=whole[0])]
+    if (len(whole) - 1) * max(len(score.terms) for score in bench.scores) <= _MOST_RIVAL_TERMS:
+        formulas = [bench.check(_read_rivals(bench, k, label), k) for k, label in enumerate(labels)]
+    else:
+        formulas = phrase_scores(_round_scores(bench), bench.space, labels)
+        # Each expression holds every score, so working out each score once is far quicker.
+        scores = np.array([evaluate(formula.curve.left, bench.named) for formula in formulas])
+        is_best = scores == scores.max(axis=0)
+        is_best &= is_best.sum(axis=0) == 1
+        formulas = [bench.check(formula, k, is_best[k]) for k, formula in enumerate(formulas)]
+    return [
+        replace(formula, unrounded=subtract(whole[k], nest("max", whole[:k] + whole[k + 1 :])))
+        for k, formula in enumerate(formulas)
+    ]
+
+
+def _read_number(bench: Bench, samples: Samples, label: str) -> Formula:
+    answers, targets = bench.rows.answers, samples.targets[np.isin(samples.rows, bench.rows.rows)]
+    # Rounding should vanish beside the model's own error, however small that is.
+    error = float(np.nan_to_num(np.mean((answers - targets) ** 2) / answers.var(), nan=0.0))
+    goal, allowance = Goal.of_numbers(bench.points, bench.working.answers), min(max(error / 30, 1e-14), 1e-4)
+    sketch = round_sketch(bench.scores[0], bench.space, goal, allowance, is_equation=False)
+    return phrase_number(sketch, bench.space, label)
+
+
+def _read_sides(bench: Bench, label: str) -> Formula:
+    goal, allowance = Goal.of_class(bench.points, bench.working, 1), _ALLOWANCE
+    if goal.counted < 2:
+        # With no boundary in sight any formula would agree, so hold on to the score itself.
+        goal, allowance = Goal.of_numbers(bench.points, bench.working.scores[:, 0]), 1e-5
+    sketch = round_sketch(bench.scores[0], bench.space, goal, allowance, is_equation=True)
+    return phrase_rule([sketch], bench.space, label)
+
+
+def _read_rivals(bench: Bench, chosen: int, label: str) -> Formula:
+    """The class must beat each rival that it borders on, the most telling first."""
+    probes, goal = bench.working, Goal.of_class(bench.points, bench.working, chosen)
+    is_inside = probes.answers == chosen
+    if not is_inside.any():
+        return phrase_constant(label, holds=False)
+    beats, is_open, walls = probes.scores[:, chosen] <= probes.scores.T, ~is_inside, []
+    beats[chosen] = False
+    rivals: list[int] = []
+    while (beats & is_open).any():
+        rivals.append(int((beats & is_open).sum(axis=1).argmax()))
+        is_open &= ~beats[rivals[-1]]
+    for rival in list(rivals):
+        alone = beats[rival] & (beats[rivals].sum(axis=0) == 1) & ~is_inside
+        if not (alone & (probes.places != FAR)).any() and alone.sum() < 4:
+            rivals.remove(rival)
+    is_open = ~is_inside
+    for position, rival in enumerate(rivals):
+        # This wall answers for whatever the rounded walls let in and the later ones won't keep out.
+        is_owned = is_open & beats[rival] & ~beats[rivals[position + 1 :]].any(axis=0)
+        task = goal.taking(np.flatnonzero(is_inside | is_owned | (probes.answers == rival)))
+        lead = combine([(1, bench.scores[chosen].polynomial), (-1, bench.scores[rival].polynomial)])
+        sketch = Sketch.of(lead, bench.space.middle)
+        walls.append(round_sketch(sketch, bench.space, task, _ALLOWANCE, is_equation=True))
+        is_open &= walls[-1].evaluate(bench.points) > 0
+    return phrase_rule(walls, bench.space, label)
+
+
+def _round_scores(bench: Bench) -> list[Sketch]:
+    for digits in range(3, 16):
+        rounded = [
+            score.with_numbers(np.array([to_digits(value, digits) for value in score.numbers.tolist()]))
+            for score in bench.scores
+        ]
+        winners = np.argmax([score.evaluate(bench.points) for score in rounded], axis=0)
+        if (winners != bench.working.answers).mean() <= _ALLOWANCE / 4:
+            break
+    return rounded

@@ -1,0 +1,129 @@
+"""Formulas for a model that has no short one of its own: climb the ladder until one agrees."""
+
+import numpy as np
+
+from .bench import Bench
+from .ladder import Draft, Ladder
+from .phrasing import Formula, phrase_constant, phrase_number, phrase_rule
+from .probes import ENOUGH, Goal
+from .regression import polish
+from .rounding import round_sketch
+
+_ALLOWANCE = 0.005  # the agreement that rounding may cost
+_MOST_LEADING = 6
+_WORTH_POLISHING = ENOUGH - 0.02
+_WORTH_ROUNDING = ENOUGH - 0.006
+
+
+def rank_inputs(bench: Bench) -> tuple[list[int], list[int]]:
+    """The inputs that vary, and the few of them that move the scores the most."""
+    columns = bench.working.columns
+    varying = np.flatnonzero(np.ptp(columns, axis=1) > 0).tolist()
+    if len(varying) <= _MOST_LEADING:
+        return varying, varying
+    points = columns[:, :: columns.shape[1] // 150 + 1].T
+    scores, effects = bench.model.scores(points), {}
+    for variable in varying:
+        mixed = points.copy()
+        mixed[:, variable] = np.roll(points[:, variable], len(points) // 2)
+        effects[variable] = float(np.nansum(np.abs(bench.model.scores(mixed) - scores)))
+    return varying, sorted(varying, key=effects.__getitem__)[-_MOST_LEADING:]
+
+
+def read_fitted(
+    bench: Bench, inputs: tuple[list[int], list[int]], chosen: int | None, label: str
+) -> list[Formula]:
+    """The best formula of each form, up to the first that agrees. `inputs` are from `rank_inputs`."""
+    probes, classes, rivals = bench.working, bench.model.classes, None
+    if chosen is None:
+        goal = Goal.of_numbers(bench.points, probes.answers)
+    elif (is_inside := probes.answers == chosen).all() or not is_inside.any():
+        return [bench.check(phrase_constant(label, holds=bool(is_inside.any())), chosen)]
+    else:
+        goal = Goal.of_class(bench.points, probes, chosen)
+    if chosen is not None and classes > 2:
+        # Most points lie far from any one of many classes, and a few of those are enough.
+        behind = probes.scores.max(axis=1) - probes.scores[:, chosen]
+        is_kept = behind.argsort().argsort() < is_inside.sum() + 800
+        kept = np.flatnonzero(is_kept | (np.arange(len(behind)) % (len(behind) // 500 + 1) == 0))
+        goal, rivals = goal.taking(kept), probes.answers[kept]
+    ladder, climber = Ladder(bench.space, goal, *inputs, rivals), _Climber(bench, goal, chosen, label)
+    is_brief = classes > 6
+    for drafts in ladder.list_short(is_brief=is_brief):
+        climber.try_rung(drafts)
+        if climber.found and not climber.may_be_imitation:
+            break
+    if not climber.found and not is_brief:
+        for drafts in ladder.list_long(max(formula.agreement for formula in climber.best.values())):
+            climber.try_rung(drafts)
+            if climber.found:
+                break
+    return list(climber.best.values())
+
+
+class _Climber:
+    """Keeps the `best` formula of each form. `found` is the one to show, once one agrees well enough."""
+
+    def __init__(self, bench: Bench, goal: Goal, chosen: int | None, label: str) -> None:
+        self.bench, self.goal, self.chosen, self.label = bench, goal, chosen, label
+        self.best: dict[str, Formula] = {}
+        self.found: Formula | None = None
+
+    @property
+    def may_be_imitation(self) -> bool:
+        """A polynomial can pass for a sine or an exponential that would be as short, and closer."""
+        assert self.found
+        if self.chosen is None:
+            return self.found.agreement < 0.9999 and len(self.bench.space.inputs) <= 2
+        return self.found.form == "cubic" and self.found.agreement < 0.997
+
+    def _measure(self, draft: Draft) -> float:
+        return self.goal.measure_agreement(draft.evaluate(self.goal.points))
+
+    def try_rung(self, drafts: list[Draft]) -> None:
+        rated = sorted(((self._measure(draft), draft) for draft in drafts), key=lambda pair: -pair[0])
+        for place, (agreement, draft) in enumerate(rated):
+            if self.found and agreement < self.found.agreement:
+                return
+            if self.chosen is not None and agreement >= _WORTH_POLISHING:
+                parts = tuple((polish(sketch, goal), goal) for sketch, goal in draft.parts)
+                draft = Draft(parts, draft.is_either)
+                agreement = self._measure(draft)
+            if place and agreement < _WORTH_ROUNDING:
+                return
+            if self._keep(self._finish(draft, agreement)):
+                return
+
+    def _keep(self, formula: Formula) -> bool:
+        """Whether `formula` is now the one to show."""
+        found = self.found
+        is_shown = formula.agreement >= ENOUGH
+        if found:
+            if 1 - formula.agreement > 0.6 * (1 - found.agreement):
+                return False
+            is_shown = formula.size <= found.size
+            if not is_shown and formula.form == found.form:
+                return False
+        if formula.form not in self.best or formula.agreement > self.best[formula.form].agreement:
+            self.best.pop(formula.form, None)
+            self.best[formula.form] = formula
+        self.found = formula if is_shown else found
+        return is_shown
+
+    def _finish(self, draft: Draft, agreement: float) -> Formula:
+        """Round and check a draft. If rounding takes it below the mark, round it more gently."""
+        space, is_sides, is_quick = self.bench.space, self.chosen is not None, agreement < _WORTH_ROUNDING
+        allowance = _ALLOWANCE / len(draft.parts) if is_sides else min((1 - agreement) / 2 + 2e-5, 0.002)
+        for share in (1.0, 0.1):
+            sketches = [
+                round_sketch(sketch, space, goal, share * allowance, is_equation=is_sides, is_quick=is_quick)
+                for sketch, goal in draft.parts
+            ]
+            if is_sides:
+                formula = phrase_rule(sketches, space, self.label, is_either=draft.is_either)
+            else:
+                formula = phrase_number(sketches[0], space, self.label)
+            formula = self.bench.check(formula, self.chosen)
+            if is_quick or not ENOUGH - 0.008 < formula.agreement < ENOUGH:
+                break
+        return formula
