@@ -1,21 +1,19 @@
 """What the planner and the fan share: a budget for many fits, and a quick look at each."""
 
-import math
-
 import contourpy
 import numpy as np
 
 from ..fitting.driver import Run
 from ..models.designs import count_free_parameters
-from ..shared_types import Array
 from ..scanning.view import View
+from ..shared_types import Array
 
 
 def estimate_seconds(run: Run, rows: int) -> float:
     """What `run` costs on an ordinary computer. No clock is read, so results don't depend on the load."""
     size = count_free_parameters(run.model)
     solving = min(size, rows, 450) ** 2 * max(size, min(rows, 3 * size))
-    return 1e-3 + 1e-6 * rows + run.steps * (8e-5 + 4e-11 * solving + 2e-10 * (size + 100) * rows)
+    return 1e-3 + 1e-6 * rows + run.steps * (5e-5 + 4e-11 * solving + 2e-10 * (size + 100) * rows)
 
 
 def sketch_lines(grid: Array) -> list[Array]:
@@ -25,11 +23,10 @@ def sketch_lines(grid: Array) -> list[Array]:
     return [np.asarray(line) for line in lines]
 
 
-def round_points(shares: Array, view: View, precision: float) -> Array:
-    """Whole points within `view`, rounded to the fewest decimals that keep steps below the share `precision`."""
+def round_points(shares: Array, view: View, precision: Array | float) -> Array:
+    """Whole points within `view`, with the fewest decimals that keep steps below the share `precision`."""
     points = view.to_points(shares.clip(0, 1)).copy()
     for axis, (low, high) in zip(view.axes, (view.x, view.y), strict=True):
-        digits = math.ceil(-math.log10(precision * (high - low)))
-        rounded = [round(value, digits) + 0.0 for value in points[:, axis].tolist()]
-        points[:, axis] = np.clip(rounded, low, high)
+        digits = np.broadcast_to(np.ceil(-np.log10(precision * (high - low))).astype(int), len(points))
+        points[:, axis] = np.clip(list(map(round, points[:, axis].tolist(), digits.tolist())), low, high) + 0.0
     return points

@@ -5,21 +5,31 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..expressions.curves import Curve
-from ..fitting.forcing_rows import fit_forcing
 from ..fitting.settings import Settings
-from ..models.activations import ACTIVATIONS
 from ..models.model import Model
-from ..models.network import Network
 from ..scanning.islands import trace_boundary
 from ..scanning.references import measure_distance
 from ..scanning.view import View
 from ..shared_types import Array, Progress, ignore_progress
 from ..tables.samples import Samples
+from .expressing import can_express, choose_tolerance, find_design, is_polynomial
+from .placing import find_places
 from .target import Target
+from .trials import Trials
+
+__all__ = ["Plan", "choose_tolerance", "plan_rows"]
 
 
 @dataclass(frozen=True)
 class Plan:
+    """`points` are the new rows' inputs, in table units, and `labels` their classes.
+
+    `models` holds a fresh fit after each row lands, and `distance` is that of the last, as a share of the
+    view. `contradicting` holds the table rows on the wrong side of the curve: the plan takes them to be
+    relabeled, so plan again if they are dropped instead. If the curve isn't `expressible` in this design
+    there are no new rows, and `better_design` names a design that can draw it, if one was found.
+    """
+
     points: Array
     labels: Array
     models: tuple[Model, ...]
@@ -28,12 +38,7 @@ class Plan:
     reached: bool
     contradicting: tuple[int, ...]
     better_design: str | None
-
-
-def choose_tolerance(model: Model) -> float:
-    """A polynomial design can be pinned exactly. One with bending nodes always keeps some freedom."""
-    hidden = model.wiring.nodes[: model.wiring.layers[-1].start] if isinstance(model, Network) else ()
-    return 0.01 if all(ACTIVATIONS[node.activation].degree for node in hidden) else 0.03
+    expressible: bool = True
 
 
 def plan_rows(
@@ -45,21 +50,27 @@ def plan_rows(
     view: View,
     progress: Progress = ignore_progress,
 ) -> Plan:
+    """Plan rows within `view` for the design of `model`, whose free weights are ignored.
+
+    `forcing_mask` marks the samples that were themselves placed to force the boundary.
+    """
     target, tolerance = Target(curve, model, samples, view), choose_tolerance(model)
     is_wrong = target.label(samples.inputs) == 1 - samples.targets
-    targets = np.where(is_wrong, 1 - samples.targets, samples.targets)
-    places, models = np.empty((0, 2)), []
-    for _ in range(40):
-        points, labels = target.make_rows(places, tolerance / 20)
-        table = Samples.of(np.vstack([samples.inputs, points]), np.append(targets, labels), 2)
-        fitted = fit_forcing(
-            model, table, np.append(forcing_mask, np.ones(len(labels), bool)), replace(settings)
-        ).model
-        models.append(fitted)
-        miss = target.measure(fitted, tolerance / 4)
-        if miss.distance < 0.8 * tolerance:
-            break
-        places = np.vstack([places, miss.remedies[:1]])
-    distance = measure_distance(target.lines, trace_boundary(fitted, view), view)
+    relabeled = replace(samples, targets=np.where(is_wrong, 1 - samples.targets, samples.targets))
+    trials = Trials(model, relabeled, forcing_mask, settings, target, tolerance, progress)
+    expressible = can_express(model, target, progress)
+    better = None if expressible else find_design(model, target, progress)
+    places = find_places(trials, is_polynomial=is_polynomial(model)) if expressible else np.empty((0, 2))
+    points, labels = target.make_rows(places)
+    last = trials.fit(points, labels, settings, doing="Checking the plan")
+    # Where fits are dear, the replay moves only every few rows.
+    stride = 1 + len(points) // max(1, trials.afford(0.3))
+    models = [last] * len(points)
+    for count in range(1, len(points), stride):
+        fitted = trials.fit(points[:count], labels[:count], settings, doing="Preparing the replay")
+        models[count - 1 : -1] = [fitted] * (len(points) - count)
+    distance = measure_distance(target.lines, trace_boundary(last, view), view)
     wrong = tuple(samples.rows[is_wrong].tolist())
-    return Plan(points, labels, tuple(models[1:]), distance, tolerance, distance <= tolerance, wrong, None)
+    return Plan(
+        points, labels, tuple(models), distance, tolerance, distance <= tolerance, wrong, better, expressible
+    )

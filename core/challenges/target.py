@@ -16,14 +16,20 @@ from .effort import round_points, sketch_lines
 
 _UNIT = View((0.0, 1.0), (0.0, 1.0))
 _SPACING = 0.002
-_TICKS = 65
+_TICKS = 129
 
 
 class Miss(NamedTuple):
-    """The worst gap between a boundary and the curve, and the places (as shares) where a row would mend it."""
+    """The worst gap between a boundary and the curve.
+
+    At the spot numbered `spot`, the boundary has strayed toward class 1 if `side` is 1, or class 0 if it is
+    -1. If it follows the whole curve but has a part to spare, `stray` is the worst place in that part.
+    """
 
     distance: float
-    remedies: Array
+    spot: int
+    side: int
+    stray: Array | None = None
 
 
 class Target:
@@ -34,8 +40,6 @@ class Target:
 
         self.curve, self.view, self._inputs = curve, view, model.inputs
         self.lines = trace_target(curve, model, view)
-        ticks = np.linspace(0, 1, _TICKS)
-        self._grid = view.to_points(lay_grid(ticks, ticks))[:, : len(model.inputs)]
         self._above = check_formula(curve, model.inputs, samples).above
         branches = [resample([line], view, _SPACING) for line in self.lines]
         self.spots = np.concatenate([np.empty((0, 2)), *branches])
@@ -46,33 +50,65 @@ class Target:
                 f"across and {y0:g} to {y1:g} up. Choose a curve that does."
             )
         ends = np.cumsum([len(branch) for branch in branches])
-        self.branches = [range(end - len(branch), end) for branch, end in zip(branches, ends, strict=True)]
+        self._branches = [range(end - len(branch), end) for branch, end in zip(branches, ends, strict=True)]
         along = np.concatenate([np.gradient(branch, axis=0) for branch in branches])
         normals = along[:, ::-1] * [-1, 1] / (np.hypot(*along.T)[:, None] + 1e-300)
         is_toward = self.label(view.to_points(self.spots + 1e-3 * normals)) == 1
         self.normals = np.where(is_toward[:, None], normals, -normals)
-        self.tree = KDTree(self.spots)
+        self._tree = KDTree(self.spots)
+        ticks = np.linspace(0, 1, _TICKS)
+        self._grid = lay_grid(ticks, ticks)
+        self._grid_points = self._to_points(self._grid)
+        self._grid_labels = self.label(self._grid_points)
+        self._grid_gaps = self._tree.query(self._grid, eps=0.05)[0]
+
+    def _to_points(self, places: Array) -> Array:
+        return self.view.to_points(places)[:, : len(self._inputs)]
 
     def label(self, points: Array) -> Array:
         """The class that the curve gives each point, or -1 on the curve and outside its domain."""
         sides = self.curve.evaluate(dict(zip(self._inputs, points.T, strict=False)))
         return np.where(sides > 0, self._above, np.where(sides < 0, 1 - self._above, -1))
 
-    def make_rows(self, places: Array, precision: float) -> tuple[Array, Array]:
-        """Rounded points for `places`, with their classes. Those that have no class are left out."""
-        points = round_points(places, self.view, precision)[:, : len(self._inputs)]
+    def make_rows(self, places: Array) -> tuple[Array, Array]:
+        """Points for `places`, with their classes, leaving out repeats and any that have no class.
+
+        The farther a point is from the curve, the fewer decimals it needs.
+        """
+        gaps = self._tree.query(places)[0] if len(places) else np.empty(0)
+        points = round_points(places, self.view, (gaps / 5).clip(1e-4, 0.01))[:, : len(self._inputs)]
+        points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
         labels = self.label(points)
         return points[labels >= 0], labels[labels >= 0]
 
     def place(self, spots: Array, offsets: Array | float) -> Array:
         """The places `offsets` away from the spots with these indices, toward class 1 if positive."""
         places: Array = self.spots[spots] + np.reshape(offsets, (-1, 1)) * self.normals[spots]
+        return places.clip(0, 1)
+
+    def zigzag(self, count: int, offset: float) -> Array:
+        """About `count` places on alternate sides of the curve, crowded toward its ends.
+
+        A polynomial with one coefficient fewer can't weave through them all without hugging the curve.
+        """
+        spots = self._spread(count, to_ends=True)
+        return self.place(spots, offset * (-1.0) ** np.arange(len(spots)))
+
+    def straddle(self, pairs: int, offset: float) -> Array:
+        """About `pairs` evenly spaced pairs of places, one on each side of the curve."""
+        spots = self._spread(pairs, to_ends=False).repeat(2)
+        return self.place(spots, offset * (-1.0) ** np.arange(len(spots)))
+
+    def scatter(self, clearance: float) -> Array:
+        """A coarse grid of places, without those that lie within `clearance` of the curve."""
+        picks = np.arange(_TICKS**2).reshape(_TICKS, _TICKS)[::16, ::16].ravel()
+        places: Array = self._grid[picks[self._grid_gaps[picks] > clearance]]
         return places
 
-    def spread(self, count: int, *, to_ends: bool = False) -> Array:
-        """The indices of about `count` spots, shared among the branches. `to_ends` crowds them at the ends."""
+    def _spread(self, count: int, *, to_ends: bool) -> Array:
+        """The indices of about `count` spots, shared among the branches by their length."""
         picks = []
-        for branch in self.branches:
+        for branch in self._branches:
             own = max(1, round(count * len(branch) / len(self.spots)))
             is_closed = np.abs(self.spots[branch[0]] - self.spots[branch[-1]]).max() < _SPACING
             shares = np.linspace(0, 1, own, endpoint=not is_closed) if own > 1 else np.array([0.5])
@@ -81,25 +117,23 @@ class Target:
             picks.append(branch.start + (shares * (len(branch) - 1)).round().astype(int))
         return np.concatenate(picks)
 
-    def measure(self, model: Model, offset: float) -> Miss:
-        """A quick estimate from a coarse grid. Remedies lie `offset` or more from the curve, the best first."""
+    def measure(self, model: Model, tolerance: float) -> Miss:
+        """A quick estimate, by interpolation on a grid. Gaps below `tolerance` count as following."""
         from scipy.spatial import KDTree
 
-        lines = sketch_lines(model.scores(self._grid).reshape(_TICKS, _TICKS))
-        boundary = resample(lines, _UNIT, 2 * _SPACING)
-        strays, nearest = self.tree.query(boundary)
-        gaps = KDTree(boundary).query(self.spots)[0] if lines else np.ones(len(self.spots))
-        distance = float(max(gaps.max(), strays.max(initial=0.0)))
-        worst = int(gaps.argmax()) if lines else len(gaps) // 2
-        if strays.max(initial=0.0) > gaps.max():
-            worst = int(nearest[strays.argmax()])
-        chosen = model.predict(self.view.to_points(self.spots[[worst]])[:, : len(self._inputs)])[0]
-        # The boundary has strayed into the side whose class the model fails to give the curve.
-        near = self.place(np.array([worst]), -offset if chosen == 1 else offset)
-        if strays.max(initial=0.0) > 2 * gaps.max():
-            stray = boundary[strays.argmax()]
-            wrong = self.label(self._grid) == 1 - model.predict(self._grid)
-            shares = self.view.to_shares(np.column_stack([self._grid, self._grid])[:, self.view.axes])[wrong]
-            if len(shares):
-                return Miss(distance, np.vstack([shares[np.hypot(*(shares - stray).T).argmin()], near]))
-        return Miss(distance, near)
+        scores = model.scores(self._grid_points)[:, 0]
+        boundary = resample(sketch_lines(scores.reshape(_TICKS, _TICKS)), _UNIT, _SPACING)
+        if not len(boundary):
+            return Miss(1.0, len(self.spots) // 2, -1 if scores[0] > 0 else 1)
+        strays, nearest = self._tree.query(boundary)
+        gaps = KDTree(boundary).query(self.spots)[0]
+        distance = float(max(gaps.max(), strays.max()))
+        is_spare = gaps.max() < tolerance < strays.max()
+        spot = int(nearest[strays.argmax()] if is_spare else gaps.argmax())
+        # Where the model gives the curve one class, its boundary has strayed into the other's side.
+        side = -1 if model.scores(self._to_points(self.spots[[spot]]))[0, 0] > 0 else 1
+        if not is_spare:
+            return Miss(distance, spot, side)
+        depths = self._grid_gaps * (self._grid_labels == (scores <= 0))
+        is_deep = depths.max() > 0.8 * strays.max()
+        return Miss(distance, spot, side, self._grid[depths.argmax()] if is_deep else boundary[strays.argmax()])
