@@ -15,7 +15,7 @@ from .model import Model
 
 @dataclass(frozen=True, eq=False)
 class PowerSum(Model):
-    """The parameters go term by term (the coefficient, then an exponent for each input), then the constant."""
+    """Parameters go term by term (the coefficient, then an exponent for each input), then the constant."""
 
     def __post_init__(self) -> None:
         terms, extra = divmod(len(self.parameters) - 1, len(self.inputs) + 1)
@@ -61,7 +61,7 @@ class PowerSum(Model):
         return replace(self, inputs=tuple(new if name == old else name for name in self.inputs))
 
     def explain_gap(self, point: Array) -> str:
-        for exponents in self.terms[:, 1:].tolist():
+        for exponents in self.terms[self.terms[:, 0] != 0, 1:].tolist():
             for name, value, exponent in zip(self.inputs, point.tolist(), exponents, strict=True):
                 if (value < 0 and exponent % 1) or (value == 0 and exponent < 0):
                     return f"{name} is {value:g}, which can't be raised to the power {exponent:g}"
@@ -76,12 +76,17 @@ class PowerEvaluator:
 
     def load(self, features: Array) -> None:
         self._inputs = features
-        # x^b rises with b by x^b·ln x, which tends to 0 at x = 0.
-        self._logarithms = np.log(np.abs(features), out=np.zeros_like(features), where=features != 0)
+        self._logarithms: Array | None = None
 
     def forward(self, parameters: Array) -> Array:
         self._terms = parameters[:-1].reshape(-1, len(self._inputs) + 1)
-        self._products = (self._inputs ** self._terms[:, 1:, None]).prod(axis=1)
+        self._products = np.ones((len(self._terms), self._inputs.shape[1]))
+        for product, (coefficient, *exponents) in zip(self._products, self._terms.tolist(), strict=True):
+            for column, exponent in zip(self._inputs, exponents, strict=True):
+                if exponent:
+                    product *= column**exponent
+            if not coefficient:  # A term that is switched off leaves no gap in the domain.
+                product[~np.isfinite(product)] = 0.0
         scores: Array = self._terms[:, 0].dot(self._products)[None] + parameters[-1]
         return scores
 
@@ -90,6 +95,9 @@ class PowerEvaluator:
         return gradient
 
     def jacobian(self, slopes: Array) -> Array:
+        if self._logarithms is None:
+            # x^b rises with b by x^b·ln x, which tends to 0 at x = 0.
+            self._logarithms = np.log(np.abs(self._inputs) + (self._inputs == 0))
         jacobian = np.empty((self._terms.size + 1, slopes.shape[1]))
         by_term = jacobian[:-1].reshape(*self._terms.shape, -1)
         by_term[:, 0] = self._products * slopes
