@@ -1,6 +1,4 @@
-"""The planner's search: add a row at the worst gap until fresh fits agree, and drop rows that do nothing."""
-
-from itertools import cycle, islice
+"""The planner's search: mend the worst gap until fresh fits agree, and drop the rows that do nothing."""
 
 import numpy as np
 
@@ -8,102 +6,118 @@ from ..shared_types import Array
 from .target import Miss
 from .trials import Trials
 
-MOST_ROWS = 80
 _NONE = np.empty((0, 2))
-_STREAK = 60  # fits in a row that must pass
-_GLANCE = 4  # the same, for a first opinion
-_PASS = 0.9  # of the tolerance
-_SPARE = 0.8  # of the tolerance: a row is dropped only if there is room to spare without it
-_OFFSETS = (0.04, 0.03, 0.05, 0.025)
+_MOST_ROWS = 80
+_PLENTY = 36  # past this many rows, try harder to move one than to add one
+# Fits in a row that must pass: for a first opinion, for a candidate, and for the plan itself.
+_GLANCE, _STREAK, _PROOF = 5, 20, 100
+# Shares of the tolerance. A row is dropped only if there is room to spare without it.
+_PASS, _SPARE = 0.9, 0.75
+# Distances from the curve, as shares of the view. Rows that hug it make a network bend sharply between them.
+_OFFSETS = (0.035, 0.04, 0.03, 0.02)
+_REACH = 0.15
 
 
 def find_places(trials: Trials, *, is_polynomial: bool) -> Array:
     """Where the new rows should go, as shares of the view. If nothing holds, the closest try."""
-    first = trials.run(_NONE)
-    search = _Search(trials, pins=is_polynomial and not trials.settings.penalty)
-    if first.distance <= _PASS * trials.tolerance and search.holds(_NONE, search.streak, _PASS, loose=False):
+    is_close = _find_miss(trials, _NONE, 1, _PASS) is None
+    if is_close and _find_miss(trials, _NONE, _limit(trials, _STREAK if is_polynomial else _PROOF), _PASS) is None:
         return _NONE
-    best = search.pin() if search.pins else None
-    if best is None:
-        best = search.explore()
-    return trials.closest if best is None else best
+    # Under a penalty, rows that hug the curve are outvoted.
+    places = _pin(trials) if is_polynomial and not trials.settings.penalty else None
+    if places is None:
+        places = _explore(trials, _STREAK if is_polynomial else _PROOF)
+    return trials.closest if places is None else places
 
 
-class _Search:
-    """With `pins`, rows must leave no room at all: even loose fits have to follow the curve."""
+def _limit(trials: Trials, streak: int) -> int:
+    """A shorter streak, if fits are dear."""
+    return max(1, min(streak, trials.afford(streak / _PROOF / 4)))
 
-    def __init__(self, trials: Trials, *, pins: bool) -> None:
-        self.trials, self.target, self.pins = trials, trials.target, pins
 
-    @property
-    def streak(self) -> int:
-        return max(1, min(_STREAK, self.trials.afford(0.15)))
+def _find_miss(trials: Trials, places: Array, streak: int, limit: float, *, loose: bool = False) -> Miss | None:
+    """The first of `streak` fits that misses by more than the share `limit` of the tolerance."""
+    for number in range(streak):
+        miss = trials.run(places, loose=loose and number % 4 > 0)
+        if miss.distance > limit * trials.tolerance:
+            return miss
+    return None
 
-    def _find_miss(self, places: Array, count: int, limit: float, *, loose: bool) -> Miss | None:
-        for number in range(count):
-            miss = self.trials.run(places, loose=loose and number % 4 > 0)
-            if miss.distance > limit * self.trials.tolerance:
-                return miss
+
+def _pin(trials: Trials) -> Array | None:
+    """A zigzag tight around the curve. It leaves a polynomial no room, so even loose fits have to follow."""
+    for count in range(1, 13):
+        for offset in (trials.tolerance / 10, trials.tolerance / 40):
+            if trials.used > 0.4:
+                return None
+            places, streak = trials.target.zigzag(count, offset), _limit(trials, 2 * _STREAK)
+            if _find_miss(trials, places, streak, _SPARE, loose=True) is None:
+                return _prune(trials, places, streak, loose=True)
+    return None
+
+
+def _explore(trials: Trials, proof: int) -> Array | None:
+    """Grow and prune a few candidates, then test the smallest at length, mending it as it fails."""
+    best: Array | None = None
+    for offset in _OFFSETS:
+        if trials.used > (1.0 if best is None else 0.35):
+            break
+        # If fits are too dear to add rows one at a time, start with plenty.
+        start = _NONE if trials.afford(1.0) > 60 else trials.target.straddle(12, trials.tolerance / 2)
+        places, holds = _grow(trials, start, offset, _limit(trials, _STREAK), 1.0 if best is None else 0.6)
+        if holds:
+            places = _prune(trials, places, _limit(trials, _GLANCE))
+            best = places if best is None or len(places) < len(best) else best
+    return None if best is None else _grow(trials, best, _OFFSETS[0], _limit(trials, proof), 1.5)[0]
+
+
+def _grow(trials: Trials, places: Array, offset: float, streak: int, until: float) -> tuple[Array, bool]:
+    """Mend misses until a streak of fits passes (True), or the share `until` of the budget has gone."""
+    moves = 0
+    while miss := _find_miss(trials, places, streak, _PASS):
+        if trials.used > until or len(places) >= _MOST_ROWS:
+            return places, False
+        may_move = miss.stray is None and moves < (2 if len(places) < _PLENTY else 8)
+        if may_move and (moved := _move_row(trials, miss, places)) is not None:
+            places, moves = moved, moves + 1
+        else:
+            places, moves = np.vstack([places, _place_row(trials, miss, places, offset)]), 0
+    return places, True
+
+
+def _move_row(trials: Trials, miss: Miss, places: Array) -> Array | None:
+    """Draw the nearest row of the right class part of the way toward the gap, if there is one in reach."""
+    target = trials.target
+    goal = target.place(np.array([miss.spot]), miss.side * trials.tolerance / 2)
+    gaps = np.where(target.find_sides(places) == miss.side, np.hypot(*(places - goal).T), np.inf)
+    if gaps.min(initial=np.inf) > _REACH:
         return None
+    moved, row = places.copy(), gaps.argmin()
+    moved[row] += 0.25 * (goal[0] - places[row])
+    is_clear = target.measure_gaps(moved[[row]])[0] > trials.tolerance / 3
+    return moved if is_clear and target.find_sides(moved[[row]])[0] == miss.side else None
 
-    def holds(self, places: Array, count: int, limit: float, *, loose: bool) -> bool:
-        return self._find_miss(places, count, limit, loose=loose) is None
 
-    def pin(self) -> Array | None:
-        """A zigzag tight around the curve, which pins a polynomial however it is optimized."""
-        for count in range(1, 13):
-            if self.trials.used > 0.4:
-                break
-            places = self.target.zigzag(count, self.trials.tolerance / 10)
-            if self.holds(places, self.streak, _SPARE, loose=True):
-                return self.prune(places, self.streak, loose=True)
-        return None
+def _place_row(trials: Trials, miss: Miss, places: Array, offset: float) -> Array:
+    """A row `offset` from the curve at the gap, or closer if a row is there already or it would overshoot."""
+    if miss.stray is not None:
+        return miss.stray
+    for _ in range(5):
+        place = trials.target.place(np.array([miss.spot]), miss.side * offset)
+        is_new = np.hypot(*(places - place).T).min(initial=1.0) > 0.45 * offset
+        if is_new and trials.target.find_sides(place)[0] == miss.side:
+            break
+        offset /= 2
+    return place
 
-    def explore(self) -> Array | None:
-        """Rounds of growing and pruning, with rows at various offsets from the curve."""
-        best: Array | None = None
-        rounds = 0
-        for offset in islice(cycle(_OFFSETS), 12):
-            if self.trials.used > (1.0 if best is None else 0.6) or (best is not None and len(best) < 2):
-                break
-            # If fits are too dear to add rows one at a time, start with plenty.
-            start = _NONE if self.trials.afford(1.0) > 40 else self.target.straddle(12, self.trials.tolerance / 2)
-            places = self.grow(start, offset, min(_GLANCE, self.streak))
-            if places is None:
-                continue
-            places = self.prune(places, _GLANCE, loose=False)
-            places = self.grow(places, offset, self.streak, MOST_ROWS if best is None else len(best) - 1)
-            rounds += 1
-            if places is not None:
-                best = places
-        return best
 
-    def grow(self, places: Array, offset: float, streak: int, most: int = MOST_ROWS) -> Array | None:
-        while len(places) <= most and self.trials.used < 1.5:
-            miss = self._find_miss(places, streak, _PASS, loose=False)
-            if miss is None:
-                return places
-            places = np.vstack([places, self._mend(miss, places, offset)])
-        return None
-
-    def _mend(self, miss: Miss, places: Array, offset: float) -> Array:
-        """A row far enough from the curve to leave a wide margin, or closer if that has been tried."""
-        if miss.stray is not None:
-            return miss.stray
-        for _ in range(5):
-            place = self.target.place(np.array([miss.spot]), miss.side * offset)
-            if np.hypot(*(places - place).T).min(initial=1.0) > 0.45 * offset:
-                break
-            offset /= 2
-        return place
-
-    def prune(self, places: Array, count: int, *, loose: bool) -> Array:
-        """Early rows go first: later ones have often taken over their job."""
-        index = 0
-        while index < len(places) and self.trials.used < 0.8:
-            fewer = np.delete(places, index, axis=0)
-            if self.holds(fewer, count, _SPARE, loose=loose):
-                places = fewer
-            else:
-                index += 1
-        return places
+def _prune(trials: Trials, places: Array, streak: int, *, loose: bool = False) -> Array:
+    """Early rows go first: later ones have often taken over their job."""
+    index = 0
+    while index < len(places) and trials.used < 0.7:
+        fewer = np.delete(places, index, axis=0)
+        if _find_miss(trials, fewer, streak, _SPARE, loose=loose) is None:
+            places = fewer
+        else:
+            index += 1
+    return places

@@ -70,13 +70,23 @@ class Target:
         sides = self.curve.evaluate(dict(zip(self._inputs, points.T, strict=False)))
         return np.where(sides > 0, self._above, np.where(sides < 0, 1 - self._above, -1))
 
+    def find_sides(self, places: Array) -> Array:
+        """1 for each place on the side of class 1, -1 for class 0, and 0 for neither."""
+        sides: Array = np.array([-1, 1, 0])[self.label(self._to_points(places))]
+        return sides
+
+    def measure_gaps(self, places: Array) -> Array:
+        """How far each place is from the curve."""
+        gaps: Array = self._tree.query(places)[0]
+        return gaps
+
     def make_rows(self, places: Array) -> tuple[Array, Array]:
         """Points for `places`, with their classes, leaving out repeats and any that have no class.
 
         The farther a point is from the curve, the fewer decimals it needs.
         """
-        gaps = self._tree.query(places)[0] if len(places) else np.empty(0)
-        points = round_points(places, self.view, (gaps / 5).clip(1e-4, 0.01))[:, : len(self._inputs)]
+        precision = ((self.measure_gaps(places) - _SPACING / 2) / 5).clip(1e-4, 0.005)
+        points = round_points(places, self.view, precision)[:, : len(self._inputs)]
         points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
         labels = self.label(points)
         return points[labels >= 0], labels[labels >= 0]
