@@ -32,7 +32,7 @@ class Slots:
         self.coefficients, self.exponents, self.free = values[:, 0], values[:, 1:], ~locked[:, 1:]
         self.optional, self.fixed = ~locked[:, 0], locked[:, 0] & (self.coefficients != 0)
         self.usable = np.flatnonzero(self.optional | self.fixed)
-        self.is_searched: Array = self.free.any(axis=1)
+        self.is_searched = self.free.sum(axis=1) > 0
         self.has_zero, self.has_negative = (samples.inputs == 0).any(axis=0), (samples.inputs < 0).any(axis=0)
         self.whole = self.has_zero | self.has_negative
         is_undefined = (self.has_zero & (self.exponents < 0)) | (
