@@ -7,13 +7,7 @@ import numpy as np
 from .errors import InputError
 from .project import Project
 from .tables.guessing import find_column
-from .tables.reading import Reading, ReadOptions, read_table
 from .tables.table import Column, Table
-
-
-def read_new_rows(project: Project, data: bytes, options: ReadOptions = ReadOptions()) -> Reading:  # noqa: B008
-    """Read a file so that every row is kept, even one that can't be answered."""
-    return read_table(data, replace(options, keep_unreadable=True, numeric=project.roles.inputs))
 
 
 def predict_table(project: Project, table: Table) -> Table:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from .fitting.settings import Settings
 from .models.designs import build_model
 from .models.model import Model
 from .models.network import Network
+from .models.power_sum import PowerSum
 from .scanning.view import View
 from .shared_types import Array
 from .tables.roles import Roles, name_rows, select_samples
@@ -29,6 +31,8 @@ EXACT_BELOW = 30
 """Tables with fewer rows aim to fit every row by default."""
 SEARCHES = ("auto", "power")
 """Designs that stand for a search: among all designs, or for a power sum's number of terms."""
+
+_SELECTED: WeakKeyDictionary[Table, tuple[Roles, Samples]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,11 @@ class Project:
     @cached_property
     def samples(self) -> Samples:
         """Every complete row."""
-        return select_samples(self.table, self.roles)
+        # Most edits leave the table alone, and their projects then share one copy.
+        known = _SELECTED.get(self.table)
+        if known is None or known[0] != self.roles:
+            known = _SELECTED[self.table] = (self.roles, select_samples(self.table, self.roles))
+        return known[1]
 
     @cached_property
     def split(self) -> tuple[Samples, Samples]:
@@ -109,6 +117,20 @@ class Project:
     def is_stale(self) -> bool:
         """Whether the weights were optimized for other rows than these."""
         return self.outcome is not None and self.outcome.digest != self.split[0].digest
+
+    @property
+    def is_due(self) -> bool:
+        """Whether an automatic refit should run."""
+        return self.refits and (self.outcome is None or self.is_stale)
+
+    @property
+    def chosen_design(self) -> str:
+        """`design`, or what its search came to."""
+        if self.design in SEARCHES and isinstance(self.model, PowerSum):
+            return f"power:{len(self.model.terms)}"
+        if self.design == "auto":
+            return self.choice.chosen.design if self.choice else "line"
+        return self.design
 
     @property
     def derived(self) -> tuple[Expression, ...]:
@@ -186,14 +208,23 @@ class Project:
         return replace(self, design=design, model=model, refits=True, outcome=None, choice=None)
 
     def with_aim(self, aim: Aim) -> "Project":
-        return replace(self, aim=aim, choice=None, refits=True)
+        return replace(self, aim=aim, choice=None, refits=True, outcome=None)
 
     def with_settings(self, **changes: object) -> "Project":
         return replace(self, settings=replace(self.settings, **changes))  # type: ignore[arg-type]
 
+    def with_held_out(self, share: float) -> "Project":
+        if not 0 <= share <= 0.9:
+            raise InputError(f"The held-out share must lie between 0 and 0.9, not {share:g}.")
+        return replace(self, held_out=share)
+
+    def with_rewired(self, model: Model) -> "Project":
+        """A model with other links, nodes or locks. Later fits keep them, so a search no longer picks the design."""
+        return replace(self, model=model, design=self.chosen_design)
+
     def with_hand_set(self, model: Model) -> "Project":
         """Weights set by hand would be lost at the next refit, so this switches refitting off."""
-        return replace(self, model=model, refits=False, outcome=None)
+        return replace(self.with_rewired(model), refits=False, outcome=None)
 
     def with_center(self, center: Sequence[float] | None = None) -> "Project":
         """Move the pinned center, by default to the rows' present mean."""

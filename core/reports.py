@@ -1,9 +1,19 @@
 """Plain sentences about a project's fit, for the pages and the command line alike."""
 
+import math
+from collections.abc import Sequence
+
+from .challenges.challenge import Challenge, Score
 from .fitting.choosing import Trial
 from .fitting.power_search import find_whole_number_columns
+from .fitting.reasons import format_mse
+from .formulas.trimming import Trimming
 from .models.power_sum import PowerSum
 from .project import SEARCHES, Project
+from .results import CurveScore
+from .scanning.proof import Proof
+from .scanning.sweep import Sweep
+from .shared_types import Array
 from .tables.roles import find_incomplete_rows
 
 
@@ -11,16 +21,13 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def list_some(items: list[str], most: int = 6) -> str:
-    return ", ".join(items[:most]) + f" and {len(items) - most:,} more" * (len(items) > most)
+def list_rows(project: Project, rows: Sequence[int] | Array, most: int = 6) -> str:
+    return ", ".join(project.name_rows(rows[:most])) + f" and {len(rows) - most:,} more" * (len(rows) > most)
 
 
 def describe_design(project: Project) -> str:
-    if project.design == "auto" and project.choice:
-        return f"auto, which chose {project.choice.chosen.design}"
-    if project.design in SEARCHES and isinstance(project.model, PowerSum):
-        return f"power, which chose {count(len(project.model.terms), 'term')}"
-    return project.design
+    has_chosen = project.design in SEARCHES and project.outcome is not None
+    return project.design + f", which chose {project.chosen_design}" * has_chosen
 
 
 def describe_error(trial: Trial) -> str:
@@ -65,3 +72,61 @@ def describe_incomplete_rows(project: Project) -> list[str]:
         f"{f'Line {lines[row]}' if lines[row] else f'Row {row + 1}'}: {reason}"
         for row, reason in find_incomplete_rows(project.table, project.roles).items()
     ]
+
+
+def describe_sweep(project: Project, sweep: Sweep) -> list[str]:
+    lines = [f"{count(len(sweep.moved), 'row')} slid to the threshold."]
+    if len(sweep.inside_band):
+        lines.append(f"Inside the band or past it, so not scanned: {list_rows(project, sweep.inside_band)}.")
+    if len(sweep.unmet):
+        lines.append(f"No crossing in view: {list_rows(project, sweep.unmet)}.")
+    return lines
+
+
+def describe_proof(proof: Proof) -> list[str]:
+    rest = (
+        "In parts of the rest the work ran out."
+        if len(proof.unresolved)
+        else "The rest lies along the boundary."
+    )
+    # Rounded down, so that nothing unproven is claimed.
+    lines = [f"{math.floor(proof.proven * 1e4) / 100:g}% of the view is proven to hold no boundary."]
+    lines += [rest] * (proof.proven < 1)
+    if proof.islands:
+        lines.append(f"Found {count(len(proof.islands), 'piece')} of boundary too small for the grid.")
+    return lines
+
+
+def describe_trimming(trimming: Trimming) -> str:
+    if not trimming.removed:
+        return "Nothing can be trimmed: the fit needs every weight."
+    return (
+        f"Trimmed from {trimming.count_before:,} weights to {trimming.count_after:,}. "
+        f"MSE before {format_mse(trimming.mse_before)}, after {format_mse(trimming.mse_after)}."
+    )
+
+
+def describe_score(score: Score, challenge: Challenge) -> str:
+    verdict = "Solved" if score.met and score.intact else "Not solved"
+    par = "" if challenge.par is None else f" (the planner needs {challenge.par})"
+    return (
+        f"{verdict}: {score.distance:.1%} from the curve, with {challenge.tolerance:.0%} allowed, "
+        f"using {count(score.added, 'added row')}{par}."
+        + " The starting rows were changed."
+        * (not score.intact)
+    )
+
+
+def describe_curve_score(project: Project, score: CurveScore) -> str:
+    if score.gap_to_rows is not None and score.gap_to_model is not None:
+        return f"RMS gap to the rows {score.gap_to_rows:.4g}, to the model {score.gap_to_model:.4g}."
+    if not project.model.classes or score.wrong is None:
+        return ""
+    distance = (
+        "" if score.distance is None else f"At most {score.distance:.1%} of the view from the boundary. "
+    )
+    if score.distance == 1:
+        distance = "It or the boundary is out of view. "
+    if not score.wrong:
+        return f"{distance}Every row is on its own side."
+    return f"{distance}Disagrees with {count(len(score.wrong), 'row')}: {list_rows(project, score.wrong, 4)}."

@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
+from pydantic_core import from_json
 
 KEPT_DAYS = 90
 SAVES_PER_BROWSER = 40
 BYTES_PER_BROWSER = 400 * 2**20
 BYTES_IN_ALL = 4 * 2**30
+_UNITS = (("days", 86_400), ("hours", 3_600), ("minutes", 60), ("seconds", 1))
 
 
 def find_home() -> Path:
@@ -50,6 +52,17 @@ class Shelf:
     def list_numbers(self) -> list[int]:
         """The newest first."""
         return [int(path.stem) for path, _ in _list_by_age(self.folder.glob("*.json")) if path.stem.isdigit()]
+
+    def describe(self, number: int) -> str:
+        """The save's title and age, read from the start of its file."""
+        try:
+            with self.path(number).open("rb") as file:
+                start, seconds = file.read(8_000), time.time() - os.fstat(file.fileno()).st_mtime
+            title = from_json(start, allow_partial=True)["title"]
+        except (OSError, ValueError, KeyError, TypeError):
+            return "Unreadable"
+        unit, length = next(pair for pair in _UNITS if seconds >= 2 * pair[1] or pair[1] == 1)
+        return f"{title}, {max(0, seconds) // length:.0f} {unit} ago"
 
     def save(self, number: int, data: bytes) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -145,8 +145,8 @@ class Table:
         lines = np.concatenate([self.lines, np.zeros(len(rows), int)])
         return Table(columns, lines, np.concatenate([self.forcing, np.full(len(rows), forcing)]))
 
-    def with_cells(self, row: int, cells: Mapping[str, Cell]) -> "Table":
-        table = self
+    def with_cells(self, row: int, cells: Mapping[str, Cell], *, forcing: bool = False) -> "Table":
+        table = replace(self, forcing=self.forcing | (np.arange(len(self)) == row)) if forcing else self
         for name, cell in cells.items():
             values = self[name].values.copy()
             values[row] = self[name].convert([cell])[0]

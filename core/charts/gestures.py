@@ -1,0 +1,119 @@
+"""Clicking, dragging, panning and zooming on a chart: the browser's half, and reading what it reports.
+
+Streamlit passes on only a selection's latest value, and a slow run can skip one. So the browser keeps a
+log of gestures as text, and reports the whole log each time.
+"""
+
+import math
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+SELECTION = "gesture"
+_SLACK = 4  # pixels that a pointer may stray during a click
+_LOG_CHARACTERS = 12_000
+
+
+class Gesture(NamedTuple):
+    """A `click` (`erase` with Shift), a `drag` of a row, or a new `view`. `time` is the browser's, in ms.
+
+    `start` is the position of `row`, if one was under the pointer, and `end` is where the pointer let go.
+    For a view they are its lower left and upper right corners, and `row` is the frame's epoch.
+    """
+
+    time: float
+    kind: str
+    row: int
+    start: tuple[float, float]
+    end: tuple[float, float]
+
+
+def read_gestures(log: str, after: float) -> list[Gesture]:
+    """The gestures in `log` that are later than `after`, in order. Its first entry may be cut short."""
+    gestures = []
+    for entry in log[-2 * _LOG_CHARACTERS :].split(";")[1:]:
+        with suppress(ValueError):
+            kind, *parts = entry.split(",")
+            time, row, x0, y0, x1, y1 = numbers = list(map(float, parts))
+            if time > after and all(math.isfinite(number) and abs(number) < 1e101 for number in numbers):
+                gestures.append(Gesture(time, kind, int(row), (x0, y0), (x1, y1)))
+    return sorted(gestures)
+
+
+def list_signals() -> list[dict[str, Any]]:
+    """Vega signals. They read the `frame` signal, and set `zoom` and `hand`, which the spec draws."""
+
+    def signal(name: str, value: object, *handlers: tuple[object, str]) -> dict[str, Any]:
+        return {
+            "name": name,
+            "value": value,
+            "on": [{"events": on, "update": update} for on, update in handlers],
+        }
+
+    inside = "inrange(x(), [0, width]) && inrange(y(), [0, height])"
+    row = "frame.editable && datum && isValid(datum.row) && datum.row >= 0"
+    strayed = f"(abs(x() - press.px) > {_SLACK} || abs(y() - press.py) > {_SLACK})"
+    here = "invert('x', clamp(x(), 0, width)), invert('y', clamp(y(), 0, height))"
+    moving = "[pointerdown, window:pointerup] > window:pointermove"
+    factor = "pow(1.001, event.deltaY * pow(16, event.deltaMode))"
+    return [
+        signal(
+            "press",
+            None,
+            (
+                "pointerdown",
+                f"event.button === 0 && {inside} ? {{stamp: event.timeStamp, px: x(), py: y(), x: domain('x'), y: domain('y'), "
+                f"row: {row} ? [datum.row, datum.x, datum.y] : [-1, 0, 0]}} : null",
+            ),
+            ("window:pointercancel", "null"),
+        ),
+        # The second press of a double click adds no second row.
+        signal("repeated", False, ("pointerdown", "false"), ("mousedown", "event.detail > 1")),
+        signal("moved", False, ("pointerdown", "false"), (moving, f"moved || (press && {strayed})")),
+        # A press elsewhere on the page ends with a release too, which must not count.
+        signal("is_ours", False, ("window:pointerdown", "press && press.stamp === event.timeStamp")),
+        signal(
+            "zoom",
+            None,
+            (
+                moving,
+                f"press && press.row[0] < 0 && (moved || {strayed}) ? {{epoch: frame.epoch, time: now(), "
+                "x: panLinear(press.x, (x() - press.px) / width), "
+                "y: panLinear(press.y, (press.py - y()) / height)} : zoom",
+            ),
+            (
+                "wheel!",
+                f"{{epoch: frame.epoch, time: now(), x: zoomLinear(domain('x'), invert('x', x()), {factor}), "
+                f"y: zoomLinear(domain('y'), invert('y', y()), {factor})}}",
+            ),
+        ),
+        signal(
+            "hand",
+            [0, 0, 0],
+            (moving, f"press && press.row[0] >= 0 && moved ? [{here}, 1e300] : hand"),
+            ("window:pointercancel", "[0, 0, 0]"),
+            ({"signal": "last"}, "last ? [last[5], last[6], last[1]] : hand"),
+        ),
+        signal(
+            "last",
+            None,
+            (
+                "window:pointerup",
+                "is_ours && press && frame.editable && (moved ? press.row[0] >= 0 : !repeated) ? "
+                "[moved ? 'drag' : event.shiftKey ? 'erase' : 'click', max(now(), last ? last[1] + 1 : 0), "
+                f"press.row[0], press.row[1], press.row[2], {here}] : last",
+            ),
+        ),
+        signal(
+            "log", "", ({"signal": "last"}, f"last ? slice(log + ';' + join(last), -{_LOG_CHARACTERS}) : log")
+        ),
+        signal(
+            "report",
+            None,
+            (
+                [{"signal": "log"}, {"signal": "zoom"}],
+                f"(log || zoom) && modify('{SELECTION}_store', {{unit: '', fields: {SELECTION}_tuple_fields, "
+                "values: [log + (zoom ? ';' + join(['view', zoom.time, zoom.epoch, "
+                "zoom.x[0], zoom.y[0], zoom.x[1], zoom.y[1]]) : '')]}, true)",
+            ),
+        ),
+    ]

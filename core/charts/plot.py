@@ -1,0 +1,245 @@
+"""The main plot: a project's rows, and its model's boundary, curve or surface."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..caching import remember
+from ..expressions.printing import write
+from ..expressions.tree import Number, shifted
+from ..fitting.metrics import measure_errors
+from ..models.model import Model
+from ..models.network import Network
+from ..project import Project
+from ..results import find_curve_lines, find_scan
+from ..scanning.contours import measure_logits
+from ..scanning.view import View, span_of
+from ..shared_types import Array
+from ..tables.table import spell_number
+from .figure import Figure, Style
+from .heat import paint_classes, paint_values
+from .palette import ALERT, GRAY, INK, NEGATIVE, class_color, class_shape, line_color
+
+MOST_DRAWN = 1_200
+_MOST_NAMED = 60
+_MOST_PARTS = 24
+_STOPS = 601
+_GHOST = Style(GRAY, 2, 2, 0.9)
+_OUTSIDE = Style(GRAY, 0, opacity=0.16, fill=GRAY)
+
+
+@dataclass(frozen=True)
+class Layers:
+    """What to draw. `residuals` and `parts`, the hidden nodes' contributions, are for one numeric input."""
+
+    heat: bool = True
+    band: bool = True
+    names: bool = False
+    curves: bool = True
+    residuals: bool = True
+    parts: bool = False
+
+
+def draw_plot(
+    project: Project,
+    view: View | None = None,
+    layers: Layers = Layers(),
+    ghost: Model | None = None,
+) -> Figure:
+    """`ghost` is an earlier model on the same inputs, to show how the function has moved."""
+    view = view or project.view()
+    figure = Figure(
+        view,
+        *(_title_axis(project, name, letter) for name, letter in zip(project.plotted, "xy", strict=True)),
+    )
+    drawn = _choose_drawn(project)
+    _add_rows(figure, project, drawn, layers.names)
+    if not project.model.classes and len(project.samples):
+        _shade_extrapolation(figure, project)
+    if ghost is not None and (ghost.classes or len(ghost.inputs) == 1):
+        add_model(figure, project, ghost, _GHOST, "before")
+    if len(project.roles.inputs) == 1:
+        _add_profile(figure, project, drawn, layers)
+    else:
+        _add_scan(figure, project, layers)
+    if layers.curves:
+        _add_curves(figure, project)
+    if others := [
+        f"{n} = {v:.6g}"
+        for n, v in zip(project.roles.inputs, view.anchor, strict=False)
+        if n not in project.plotted
+    ]:
+        listed = ", ".join(others[:4]) + ", …" * (len(others) > 4)
+        figure.notes.append(f"A slice at {listed}. Rows from other slices are drawn too.")
+    return figure
+
+
+def trace_model(project: Project, model: Model, view: View) -> list[Array]:
+    """The lines that stand for `model`: its boundary, or its curve over a lone input."""
+    if len(model.inputs) > 1:
+        found = find_scan(project, view, model)
+        return found.boundary if model.classes else [contour.points for contour in found.contours]
+    stops = np.linspace(*view.x, _STOPS)[:, None]
+    if model.classes > 2:
+        chosen = model.predict(stops)
+        return [np.column_stack([stops, np.where(chosen < 0, np.nan, chosen)])]
+    return [np.column_stack([stops, model.outputs(stops)])]
+
+
+def add_model(figure: Figure, project: Project, model: Model, style: Style, name: str = "") -> None:
+    figure.add_lines(trace_model(project, model, figure.view), style, name)
+
+
+def _title_axis(project: Project, name: str, letter: str) -> str:
+    if name == project.roles.target and project.model.classes:
+        classes = project.roles.classes
+        return f"{name}: chance of {classes[1]}" if len(classes) == 2 else f"{name}, numbered from 0"
+    center = project.origin.get(name)
+    return f"{name}   ({letter} = {write(shifted(name, center))})" if center else name
+
+
+def _choose_drawn(project: Project) -> Array:
+    """Sample indices. A large table is thinned evenly, sparing rare classes and rows placed on purpose."""
+    samples = project.samples
+    if len(samples) <= MOST_DRAWN:
+        return np.arange(len(samples))
+    groups = [np.flatnonzero(samples.targets == c) for c in range(samples.classes)] or [
+        np.arange(len(samples))
+    ]
+    picked = [np.flatnonzero(project.table.forcing[samples.rows])[-200:]]
+    for group in groups:
+        # Golden-ratio steps can't fall in with a pattern in the rows, and an added row shifts them little.
+        order = np.argsort((group * 0.6180339887498949) % 1)
+        picked.append(group[order[: max(20, MOST_DRAWN * len(group) // len(samples))]])
+    return np.unique(np.concatenate(picked))
+
+
+def _add_rows(figure: Figure, project: Project, drawn: Array, is_named: bool) -> None:
+    samples, roles, model = project.samples.take(drawn), project.roles, project.model
+    points = project.coordinates[drawn][:, figure.view.axes]
+    if len(drawn) < len(project.samples):
+        figure.notes.append(
+            f"Drawing a sample of {len(drawn):,} of the {len(project.samples):,} rows. All are used."
+        )
+    names, predicted = project.name_rows(samples.rows), model.predict(samples.inputs)
+    cells = [
+        [f"{name} {spell_number(v)}" for v in project.table[name].values[samples.rows]]
+        for name in project.plotted
+        if name != roles.target
+    ]
+    targets = [roles.classes[t] if model.classes else spell_number(t) for t in samples.targets.tolist()]
+    errors = [f"{e:.6f}" if model.classes else f"{e:.4g}" for e in measure_errors(model, samples).tolist()]
+    tips = np.array(
+        [
+            f"{name}: {', '.join(own)}, {roles.target} {target}. Error {error}"
+            for name, target, error, *own in zip(names, targets, errors, *cells, strict=True)
+        ],
+        object,
+    )
+    size = float(np.interp(len(drawn), [30, 200, MOST_DRAWN], [110, 50, 24]))
+    is_held = np.isin(samples.rows, project.split[1].rows)
+    for index, label in enumerate(roles.classes or ("rows",)):
+        color, shape = (class_color(index), class_shape(index)) if model.classes else (NEGATIVE, "circle")
+        for hollow in (False, True)[: 1 + bool(is_held.any())]:
+            own = (is_held == hollow) & ((samples.targets == index) | (not model.classes))
+            name = "" if hollow else label
+            figure.add_dots(
+                points[own],
+                color,
+                shape,
+                size,
+                name=name,
+                tips=tips[own].tolist(),
+                is_hollow=hollow,
+                rows=samples.rows[own],
+            )
+    if is_held.any():
+        figure.add_dots([], GRAY, name="held out", is_hollow=True)
+    if model.classes and (wrong := predicted != samples.targets).any():
+        name, told = "wrong side", tips[wrong].tolist()
+        figure.add_dots(
+            points[wrong],
+            ALERT,
+            size=2.4 * size,
+            name=name,
+            tips=told,
+            is_hollow=True,
+            opacity=0.75,
+            rows=samples.rows[wrong],
+        )
+    if is_named:
+        figure.add_labels(points[:_MOST_NAMED], names[:_MOST_NAMED])
+        figure.notes += [f"Only the first {_MOST_NAMED} rows are named."] * (len(names) > _MOST_NAMED)
+
+
+def _shade_extrapolation(figure: Figure, project: Project) -> None:
+    wide, inputs = figure.view.zoomed_out(3), project.samples.inputs
+    x = span_of(inputs[:, figure.view.axes[0]])
+    boxes = [((wide.x[0], x[0]), wide.y), ((x[1], wide.x[1]), wide.y)]
+    if inputs.shape[1] > 1:
+        y = span_of(inputs[:, figure.view.axes[1]])
+        boxes += [(x, (wide.y[0], y[0])), (x, (y[1], wide.y[1]))]
+    for across, up in boxes:
+        if across[0] < across[1] and up[0] < up[1]:
+            figure.add_box(across, up, _OUTSIDE, "extrapolation")
+
+
+def _add_scan(figure: Figure, project: Project, layers: Layers) -> None:
+    model, view = project.model, figure.view
+    found = find_scan(project, view)
+    if not model.classes:
+        if layers.heat:
+            figure.backdrop = paint_values(found.grid[:, :, 0], view, *span_of(project.samples.targets))
+        figure.add_lines(
+            [c.points for c in found.contours], Style(INK, 1.2, opacity=0.75), project.roles.target
+        )
+        longest = {c.level: c.points for c in sorted(found.contours, key=lambda c: len(c.points))}
+        middles = [points[len(points) // 2] for points in longest.values()]
+        figure.add_labels(middles, [f"{level:g}" for level in longest], (0, -7), "center")
+        return
+    if layers.heat:
+        figure.backdrop = remember(("heat", model.digest, view), lambda: paint_classes(found.grid, view))
+    for contour in found.contours if layers.band else ():
+        if contour.level > 0.5 or (contour.level < 0.5 and model.classes == 2):
+            owner = contour.output if model.classes > 2 else int(contour.level > 0.5)
+            figure.add_lines([contour.points], Style(class_color(owner), 1.5, 3))
+    figure.add_lines(found.boundary, Style(INK, 2.2 if model.classes == 2 else 1.3), "boundary")
+    if layers.band and not model.has_step_output:
+        figure.add_lines([], Style(GRAY, dash=3), "99% sure")
+
+
+def _add_profile(figure: Figure, project: Project, drawn: Array, layers: Layers) -> None:
+    model, stops = project.model, np.linspace(*figure.view.x, _STOPS)[:, None]
+    if model.classes and layers.heat:
+        figure.backdrop = paint_classes(measure_logits(model, stops)[None], figure.view)
+    if layers.residuals and not model.classes:
+        samples = project.samples.take(drawn[:: 1 + len(drawn) // 200])
+        ends = np.stack(
+            [samples.inputs[:, 0], samples.targets, samples.inputs[:, 0], model.predict(samples.inputs)]
+        )
+        figure.add_lines(list(ends.T), Style(ALERT, 1, opacity=0.7), "residual")
+    if layers.parts and isinstance(model, Network) and not model.classes:
+        output, values = len(model.wiring.nodes) - 1, model.node_values(stops)
+        middle = float(np.mean(figure.view.y))
+        for index, source in enumerate(model.wiring.nodes[-1].sources[:_MOST_PARTS]):
+            part = model.parameters[model.wiring.positions[source, output]] * values[source]
+            # Only a part's shape matters, since the bias can take up any offset.
+            line = np.column_stack([stops, part - part[_STOPS // 2] + middle])
+            figure.add_lines([line], Style(line_color(index + 1), 1.2, opacity=0.8))
+        figure.add_lines([], Style(line_color(1), 1.2), "each node's part")
+    add_model(figure, project, model, Style(INK, 2.2), "model")
+
+
+def _add_curves(figure: Figure, project: Project) -> None:
+    view, target = figure.view, project.roles.target
+    for index, curve in enumerate(project.curves):
+        lines = []
+        if target in curve.columns and target not in project.plotted:
+            # A surface is drawn by its own contours, at the levels of the model's.
+            for level in sorted({contour.level for contour in find_scan(project, view).contours}):
+                lines += find_curve_lines(
+                    project, replace(curve.substitute({target: Number(level)}), label=""), view
+                )
+        else:
+            lines = find_curve_lines(project, curve, view)
+        figure.add_lines(lines, Style(line_color(index), 2, 7), curve.label or curve.write())

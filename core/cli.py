@@ -1,0 +1,128 @@
+"""The command line: its options, and how a command's outcome becomes an exit code."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from .errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """0 when done, and 2 for bad input."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    # The matrices are small, and starting a pool of BLAS threads costs more than it saves.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    options = _build_parser().parse_args(arguments)
+    try:
+        # Each command imports only what it needs, which keeps start-up short.
+        import_module(f".commands.{options.command or 'serve'}", __package__).run(options)
+        sys.stdout.flush()
+    except InputError as error:
+        print(f"boxscan: {error}", *filter(None, [getattr(error, "pointer", "")]), sep="\n", file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "boxscan",
+        description="See the function inside a small neural network. With no command: the dashboard.",
+    )
+    parser.add_argument("--port", type=int, help="default: the first free one from 8501")
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="the address to listen on (default: this computer only)"
+    )
+    parser.add_argument("--no-browser", action="store_true", help="don't open a browser")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def add(name: str, purpose: str, *positionals: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=purpose, description=purpose)
+        for positional in positionals:
+            command.add_argument(positional, metavar=positional.upper())
+        if "file" in positionals:
+            _add_reading_options(command)
+        if name in ("table", "predict"):
+            command.add_argument(
+                "--for-spreadsheet", action="store_true", help="keep text such as =A1 from running"
+            )
+        elif name != "formula":
+            command.add_argument("--json", action="store_true", help="print JSON")
+        return command
+
+    add("table", "print a table as it was read, as plain CSV", "file")
+    _add_fit_options(add("fit", "optimize a model on a table", "file"))
+    add("predict", "print a file's rows with the model's answers, as CSV", "project", "file")
+    add("scan", "CT-scan a model over its first two inputs", "project")
+
+    formula = add("formula", "print the formula inside a model", "project")
+    formula.add_argument("--trim", action="store_true", help="first remove what the fit doesn't need")
+    formula.add_argument(
+        "--whole", action="store_true", help="with --as: export the whole model, not the formula"
+    )
+    output = formula.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true", help="print JSON")
+    output.add_argument("--as", dest="notation", choices=("latex", "python", "excel", "desmos"))
+
+    force = add("force", "add the rows that make a model adopt a curve", "project", "curve")
+    force.add_argument("--save", required=True, metavar="PROJECT2")
+    force.add_argument(
+        "--contradicting", choices=("relabel", "drop"), help="what to do with rows against the curve"
+    )
+
+    mark = add("mark", "score returned challenges, each on a fresh fit")
+    mark.add_argument("projects", nargs="+", metavar="PROJECT")
+    mark.add_argument(
+        "--task", metavar="PROJECT", help="the project that was handed out, to mark by its terms"
+    )
+    return parser
+
+
+def _add_reading_options(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("reading FILE (each is worked out if not given)")
+    group.add_argument("--delimiter", metavar="CHARACTER", help="also: tab, space")
+    group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    group.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names"
+    )
+    group.add_argument("--sheet", metavar="NAME")
+    group.add_argument("--encoding", metavar="NAME")
+
+
+def _add_fit_options(fit: argparse.ArgumentParser) -> None:
+    fit.add_argument("--target", required=True, metavar="COL")
+    fit.add_argument("--inputs", nargs="+", metavar="COL", help="default: every numeric column but IDs")
+    fit.add_argument(
+        "--design", default="auto", help="auto, line, quadratic, sigmoid, cubic, 8,8:tanh, power, power:K"
+    )
+    fit.add_argument("--aim", choices=("exact", "general"), help="default: exact below 30 rows")
+    fit.add_argument("--kind", choices=("classes", "number"))
+    fit.add_argument("--positive", metavar="CLASS", help="the class that counts as 1")
+    fit.add_argument(
+        "--center", nargs="+", type=float, metavar="A", help="typed x and y then start from here"
+    )
+    fit.add_argument("--derived", nargs="+", default=[], metavar="FORMULA", help="more inputs, such as x*y")
+    fit.add_argument(
+        "--optimizer", default="auto", choices=("auto", "steps", "descent", "adam", "perceptron")
+    )
+    fit.add_argument("--seed", type=int, default=0)
+    fit.add_argument("--held-out", type=float, default=0.0, metavar="SHARE", help="rows kept from training")
+    fit.add_argument("--save", metavar="PROJECT")
+    knobs = fit.add_argument_group("optimizer settings")
+    knobs.add_argument(
+        "--relative", action="store_true", default=None, help="weigh errors by the target's size"
+    )
+    knobs.add_argument("--loss", choices=("mse", "cross-entropy", "perceptron"))
+    for name in ("goal", "step", "rate", "momentum", "l1", "l2"):
+        knobs.add_argument(f"--{name}", type=float, metavar="X")
+    for name in ("budget", "batch"):
+        knobs.add_argument(f"--{name}", type=int, metavar="N")

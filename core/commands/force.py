@@ -1,0 +1,46 @@
+"""boxscan force"""
+
+from argparse import Namespace
+from dataclasses import replace
+
+from ..challenges.challenge import Challenge, score_challenge
+from ..errors import InputError
+from ..homework import accept_plan, list_planned_rows, plan_curve
+from ..optimizing import optimize
+from ..reports import count, list_rows
+from .console import make_progress, note, print_json, say
+from .projects import open_project, require_free_path, save_project
+
+
+def run(options: Namespace) -> None:
+    require_free_path(options.save)
+    project, progress = replace(open_project(options.project), axes=()), make_progress()
+    curve = project.parse_curve(options.curve)
+    note(f"The curve, in table units: {curve.write()}")
+    plan = plan_curve(project, curve, progress)
+    if plan.contradicting and not options.contradicting:
+        raise InputError(
+            f"These rows contradict the curve: {list_rows(project, plan.contradicting, 20)}. "
+            "Use --contradicting relabel or --contradicting drop."
+        )
+    if plan.contradicting and options.contradicting == "drop":
+        project = project.with_table(project.table.without_rows(plan.contradicting))
+        plan = plan_curve(project, curve, progress)
+    forced = optimize(accept_plan(project, curve, plan), progress=progress)[0]
+    save_project(forced, options.save)
+    task = Challenge(curve, project.view(0.0), plan.tolerance, 0, "")
+    score, added = score_challenge(task, forced.model, forced.samples), list_planned_rows(project, plan)
+    if plan.better_design:
+        note(f"This design can't draw the curve. Fit with --design {plan.better_design}, and force again.")
+    if options.json:
+        print_json(
+            {"added": added, "distance": score.distance, "reached": score.met, "tolerance": plan.tolerance}
+        )
+        return
+    say(f"Added {count(len(added), 'row')}:")
+    for row in added:
+        say("  " + ", ".join(f"{name} = {value}" for name, value in row.items()))
+    verdict = "within" if score.met else "outside"
+    say(
+        f"The worst gap is {score.distance:.2%} of the view, {verdict} the tolerance of {plan.tolerance:.0%}."
+    )

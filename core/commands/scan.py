@@ -1,0 +1,55 @@
+"""boxscan scan"""
+
+from argparse import Namespace
+from dataclasses import replace
+
+from ..errors import InputError
+from ..reports import count, describe_proof, describe_sweep
+from ..results import find_proof, find_scan
+from ..scanning.sweep import sweep_rows
+from .console import make_progress, note, print_json, say
+from .projects import open_project
+
+
+def run(options: Namespace) -> None:
+    project = replace(open_project(options.project), axes=())
+    model, roles = project.model, project.roles
+    if len(roles.inputs) < 2:
+        raise InputError(
+            f"A scan needs two inputs, and this project has only {roles.inputs[0]}. Try `formula`."
+        )
+    view = project.view()
+    proof = find_proof(project, view, make_progress())
+    contours = [*find_scan(project, view).contours, *(c for island in proof.islands for c in island.contours)]
+    sweep = sweep_rows(model, project.samples, view) if model.classes else None
+    ends = list(zip(sweep.moved.rows.tolist(), sweep.ends.tolist(), strict=True)) if sweep else []
+    fixed = dict(zip(roles.inputs[2:], view.anchor[2:], strict=False))
+    if fixed:
+        note("This is a slice at " + ", ".join(f"{name} = {value:g}" for name, value in fixed.items()) + ".")
+    if options.json:
+        print_json(
+            {
+                "axes": project.plotted,
+                "view": [view.x, view.y],
+                "slice": fixed,
+                "contours": [
+                    {"level": contour.level, "points": contour.points.tolist()}
+                    | ({"class": roles.classes[contour.output]} if model.classes > 2 else {})
+                    for contour in contours
+                ],
+                "sweep": [{"row": row + 1, "x": x, "y": y} for row, (x, y) in ends],
+                "inside_band": (sweep.inside_band + 1).tolist() if sweep else [],
+                "unmet": (sweep.unmet + 1).tolist() if sweep else [],
+                "proven": proof.proven,
+                "islands": [island.center for island in proof.islands],
+            }
+        )
+        return
+    (across, up), spans = project.plotted, (*view.x, *view.y)
+    say("{} from {:g} to {:g}, {} from {:g} to {:g}".format(across, *spans[:2], up, *spans[2:]))
+    for level in sorted({contour.level for contour in contours}):
+        say(f"Contour {level:g}: {count(sum(contour.level == level for contour in contours), 'piece')}")
+    if sweep:
+        say(*describe_proof(proof), *describe_sweep(project, sweep))
+        for name, (_, (x, y)) in zip(project.name_rows(sweep.moved.rows), ends, strict=True):
+            say(f"  {name} stops at {across} = {x:.6g}, {up} = {y:.6g}")

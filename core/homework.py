@@ -1,0 +1,71 @@
+"""Challenges on a whole project: plan the rows, accept them, set the task, and mark the answer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .challenges.challenge import Challenge, Score, score_challenge
+from .challenges.forcing import Plan, plan_rows
+from .errors import InputError
+from .expressions.curves import Curve
+from .optimizing import optimize, settings_for
+from .project import Project
+from .shared_types import Progress, ignore_progress
+from .tables.table import Cell
+
+
+def plan_curve(project: Project, curve: Curve, progress: Progress = ignore_progress) -> Plan:
+    """Rows that force `curve` across the table's bounding box, or across the view of the challenge on it."""
+    if len(project.roles.classes) != 2 or len(project.roles.inputs) < 2:
+        raise InputError("Forcing a curve needs two classes and at least two inputs.")
+    training, challenge = project.split[0], project.challenge
+    view = challenge.view if challenge and challenge.curve == curve else project.view(0.0)
+    forcing = project.table.forcing[training.rows]
+    return plan_rows(project.model, training, forcing, settings_for(project), curve, view, progress)
+
+
+def list_planned_rows(project: Project, plan: Plan) -> list[dict[str, Cell]]:
+    roles = project.roles
+    return [
+        {**dict(zip(roles.inputs, point, strict=True)), roles.target: roles.classes[label]}
+        for point, label in zip(plan.points.tolist(), plan.labels.tolist(), strict=True)
+    ]
+
+
+def relabel_rows(project: Project, rows: Sequence[int]) -> Project:
+    """Give each of `rows` the other of the two classes."""
+    column, (first, second) = project.table[project.roles.target], project.roles.classes
+    values = column.values.copy()
+    values[list(rows)] = column.convert(
+        [first if label == second else second for label in column.labels[list(rows)]]
+    )
+    return project.with_table(project.table.with_column(column.name, replace(column, values=values)))
+
+
+def accept_plan(project: Project, curve: Curve, plan: Plan) -> Project:
+    """Add the planned rows, and the curve as a reference. Rows that contradict it take the other class."""
+    relabeled = relabel_rows(project, plan.contradicting) if plan.contradicting else project
+    return replace(relabeled.with_rows(list_planned_rows(project, plan)).with_curve(curve), refits=True)
+
+
+def set_challenge(project: Project, curve: Curve, plan: Plan) -> Project:
+    """Make the present table the start of a game. `plan` gives the count to beat."""
+    if plan.contradicting:
+        project = relabel_rows(project, plan.contradicting)
+    samples, par = project.samples, len(plan.labels) if plan.reached else None
+    challenge = Challenge(curve, project.view(0.0), plan.tolerance, len(samples), samples.digest, par)
+    return replace(project, challenge=challenge, refits=True)
+
+
+def mark(project: Project, task: Project | None = None, progress: Progress = ignore_progress) -> Score:
+    """Score a fresh fit to the project's rows, so that weights set by hand earn nothing.
+
+    With the `task` that was handed out, only the rows are taken from `project`.
+    """
+    if task is not None:
+        if (project.roles.inputs, project.roles.target) != (task.roles.inputs, task.roles.target):
+            raise InputError("This project doesn't have the columns of the challenge.")
+        project = task.with_table(project.table)
+    if project.challenge is None:
+        raise InputError("This project holds no challenge.")
+    fitted = optimize(project, progress=progress)[0]
+    return score_challenge(project.challenge, fitted.model, fitted.samples)

@@ -1,0 +1,115 @@
+"""Which browser tab works on which save. No two tabs ever write to the same one."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from weakref import WeakValueDictionary
+
+from ..errors import InputError
+from ..examples import load_example
+from ..project import Project
+from .files import read_project, require_savable, write_project
+from .saves import Shelf, prune_all
+from .workspace import Workspace
+
+FIRST_EXAMPLE = "cubic"
+_PRUNE_EVERY = 50
+
+_lock = threading.Lock()
+_desks: WeakValueDictionary[tuple[Shelf, int], "Desk"] = WeakValueDictionary()
+_saver = ThreadPoolExecutor(2, "saver")
+
+
+class Desk:
+    """A workspace that saves itself to `shelf` in the background. `owner` names the tab that is using it.
+
+    `is_own` is false while it holds an untouched example, which isn't worth a save of its own.
+    """
+
+    def __init__(self, shelf: Shelf, owner: str, project: Project, number: int | None = None) -> None:
+        self.shelf, self.owner, self.is_own, self.problem = shelf, owner, True, ""
+        self.workspace = Workspace(project, self._claim(number), self._save_soon)
+        self._unsaved: dict[int, Project] = {}
+        self._saving, self._saves = threading.Lock(), 0
+
+    def edit(self, change: Callable[[Project], Project]) -> None:
+        self.workspace.edit(change)
+        self.is_own = True
+
+    def open(self, project: Project, *, is_own: bool = True) -> None:
+        """Put `project` in the place of the present work, whose save stays as it is. This can be undone."""
+        require_savable(project)
+        self.workspace.edit(lambda _: project, self._claim() if self.is_own else self.workspace.number)
+        self.is_own = is_own
+
+    def travel(self, *, back: bool) -> None:
+        (self.workspace.undo if back else self.workspace.redo)()
+        self.is_own = True
+
+    def flush(self) -> None:
+        """Write what is unsaved, now."""
+        with self._saving:
+            while self._unsaved:
+                number = next(iter(self._unsaved))
+                try:
+                    self.shelf.save(number, write_project(self._unsaved.pop(number)))
+                    self.problem = ""
+                except OSError as error:
+                    logging.getLogger("boxscan").warning("Could not save: %s", error)
+                    self.problem = (
+                        f"The server can't save your work ({error.strerror}). Download the project file."
+                    )
+                if self._saves % _PRUNE_EVERY == 0:
+                    prune_all()
+                self._saves += 1
+
+    def _claim(self, number: int | None = None) -> int:
+        number = number or 1 + secrets.randbelow(10**9)
+        _desks[self.shelf, number] = self
+        return number
+
+    def _save_soon(self) -> None:
+        workspace = self.workspace
+        if self.is_own or workspace.past:
+            self._unsaved[workspace.number] = workspace.project
+            _saver.submit(self.flush)
+
+
+def take_desk(shelf: Shelf, owner: str, wanted: int | None, is_present: Callable[[str], bool]) -> Desk:
+    """The desk for a tab that has just opened: on the save `wanted`, or else the newest, or else an example.
+
+    After a reload the old desk is taken over, with its history and any running fit. If another tab that
+    `is_present` is still using the save, this one gets a copy, which is saved only once it changes.
+    """
+    numbers = shelf.list_numbers()
+    is_known = wanted is not None and (wanted in numbers or (shelf, wanted) in _desks)
+    problem = ""
+    for number in [wanted] if wanted and is_known else numbers[:1]:
+        with _lock:
+            live = _desks.get((shelf, number))
+            if live and live.workspace.number == number:
+                if not is_present(live.owner):
+                    live.owner = owner
+                    return live
+                copy = Desk(shelf, owner, live.workspace.project)
+                copy.is_own = False
+                return copy
+        try:
+            project = read_save(shelf, number)
+        except InputError as error:
+            problem = f"Your saved work was left as it is, because it can't be opened. {error}"
+        else:
+            with _lock:
+                return Desk(shelf, owner, project, None if (shelf, number) in _desks else number)
+    desk = Desk(shelf, owner, load_example(FIRST_EXAMPLE))
+    desk.is_own, desk.problem = False, problem
+    return desk
+
+
+def read_save(shelf: Shelf, number: int) -> Project:
+    try:
+        return read_project(shelf.path(number).read_bytes())
+    except OSError as error:
+        raise InputError(f"The save can't be read ({error.strerror}).") from None

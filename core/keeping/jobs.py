@@ -1,0 +1,84 @@
+"""An optimization that runs in the background, so that the page stays alive and a reload doesn't end it."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from ..errors import InputError
+from ..fitting.driver import Frame, Run
+from ..optimizing import optimize
+from ..project import Project
+
+_TURN_SECONDS = 0.02
+_PAUSE_SECONDS = 0.004
+
+
+class _Abandoned(Exception):
+    """Raised into a search, which has no weights to keep."""
+
+
+class Job:
+    """Optimizes `origin`, for at most `steps` steps if given. `on_end` is called from the job's thread.
+
+    It ends with a `result`, or with a `problem` in plain words, or with neither if a search was stopped.
+    """
+
+    def __init__(
+        self,
+        origin: Project,
+        on_end: Callable[["Job"], None],
+        *,
+        fresh: bool,
+        steps: int | None,
+        automatic: bool,
+    ) -> None:
+        self.origin, self.fresh, self.steps, self.automatic = origin, fresh, steps, automatic
+        self.share, self.doing = 0.0, "Optimizing"
+        self.frames: list[Frame] = []
+        self.result: tuple[Project, Run] | None = None
+        self.problem = ""
+        self._taken, self._is_stopping, self._ended = 0, False, threading.Event()
+        self._turn_began = time.monotonic()
+        threading.Thread(target=self._work, args=(on_end,), daemon=True).start()
+
+    def wait(self, seconds: float | None) -> bool:
+        return self._ended.wait(seconds)
+
+    def stop(self) -> None:
+        """Returns once the job has ended, which is after its present step."""
+        self._is_stopping = True
+        self.wait(None)
+
+    def _work(self, on_end: Callable[["Job"], None]) -> None:
+        try:
+            self.result = optimize(self.origin, fresh=self.fresh, progress=self._progress, watch=self._watch)
+        except InputError as error:
+            self.problem = str(error)
+        except _Abandoned:
+            pass
+        except Exception:
+            logging.getLogger("boxscan").exception("The optimizer failed")
+            self.problem = (
+                "The optimizer failed, and the weights are unchanged. The server's log has the details."
+            )
+        self._ended.set()
+        on_end(self)
+
+    def _progress(self, share: float, doing: str) -> None:
+        self.share, self.doing = share, doing
+        self._give_way()
+        if self._is_stopping:
+            raise _Abandoned
+
+    def _watch(self, frames: list[Frame], share: float) -> bool:
+        self.frames, self.share, self.doing = frames, share, "Optimizing"
+        self._taken += 1
+        self._give_way()
+        return self._is_stopping or (self.steps is not None and self._taken > self.steps)
+
+    def _give_way(self) -> None:
+        """Threads share one interpreter. A long run pauses now and then, to let other visitors' clicks by."""
+        if time.monotonic() - self._turn_began > _TURN_SECONDS:
+            time.sleep(_PAUSE_SECONDS)
+            self._turn_began = time.monotonic()

@@ -1,0 +1,154 @@
+"""Panels that several pages show: the fit's status, the design and aim, and the formula."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from core.fitting.reasons import TITLES, format_mse
+from core.formulas.reading import Readout, format_agreement
+from core.project import Project
+from core.reports import describe_design, describe_exponents, describe_trust, list_rows
+from core.results import find_readout, measure_fit
+
+from .state import Visit
+from .widgets import action, compute, editor, plain, segments, show_notes
+
+DESIGN_HELP = (
+    "`auto` picks the simplest design that does the job. `line` is one neuron. `sigmoid` and `cubic` are the "
+    "article's two networks. You can also type hidden sizes, such as `8,8:tanh`, or `power:2` for a sum of powers."
+)
+_AIM_HELP = (
+    "**exact** fits every row. **general** holds the weights back with a penalty, to predict new rows."
+)
+_MSE_HELP = "Mean squared error: the average of (target − output)² over the training rows."
+AGREEMENT_HELP = (
+    "How often the formula, exactly as printed, gives the same class as the network, on the rows and near them, "
+    "for the worst class. For a number: R² against the network."
+)
+
+
+def get_shown(visit: Visit) -> Project:
+    """The project as it should be drawn: during a long fit, with the weights that it has reached."""
+    job, project = visit.workspace.job, visit.project
+    return replace(project, model=job.frames[-1].step.model()) if job and job.frames else project
+
+
+def show_status(visit: Visit, project: Project) -> None:
+    """The error, and how the weights came about."""
+    (mse, wrong), rows = measure_fit(project), len(project.split[0])
+    with st.container(horizontal=True, wrap=False):
+        is_tiny = (
+            wrong is None
+            and 0 < mse < 1e-4
+            and project.outcome is not None
+            and project.outcome.stop != "goal"
+        )
+        st.metric("MSE", "–" if mse != mse else f"{mse:.3g}" if is_tiny else format_mse(mse), help=_MSE_HELP)
+        st.metric(
+            "Rows" if wrong is None else "Rows wrong",
+            f"{rows:,}" if wrong is None else f"{wrong:,} of {rows:,}",
+        )
+    with st.container(gap="xsmall"):
+        show_outcome(visit, project)
+
+
+def show_outcome(visit: Visit, project: Project) -> None:
+    workspace, outcome = visit.workspace, project.outcome
+    if workspace.job:
+        st.markdown(":blue-badge[Optimizing] What you see is not final yet.")
+    elif workspace.problem:
+        st.markdown(f":red-badge[Not optimized] {plain(workspace.problem)}")
+    elif not project.refits:
+        st.markdown(":orange-badge[Set by hand] Automatic refitting is off.")
+        action("Turn refitting on", lambda p: replace(p, refits=True, outcome=None))
+    elif outcome is None or project.is_stale:
+        st.markdown(":orange-badge[Not optimized] These weights weren't fitted to this table.")
+        st.button("Optimize now", on_click=workspace.optimize)
+    else:
+        color = "green" if outcome.stop in ("goal", "converged") else "orange"
+        st.markdown(f":{color}-badge[{TITLES[outcome.stop]}] :small[{plain(outcome.explanation)}]")
+        show_notes(
+            [f"Design {describe_design(project)}."] * (project.design != project.chosen_design)
+            + describe_exponents(project)
+        )
+
+
+def show_if_unsettled(visit: Visit) -> None:
+    """On pages with no status panel: say so if the weights don't belong to this table."""
+    project = visit.project
+    with st.empty():
+        if visit.workspace.job or project.outcome is None or project.is_stale:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                show_outcome(visit, project)
+
+
+def show_trust(project: Project) -> None:
+    with st.empty():
+        show_notes(describe_trust(project))
+
+
+def show_design(project: Project) -> None:
+    designs = [
+        "auto",
+        "line",
+        "quadratic",
+        "sigmoid",
+        "cubic",
+        "8:tanh",
+        "8,8:tanh",
+        "16,16:tanh",
+        "8,8:relu",
+    ]
+    designs += ["power", "power:1", "power:2", "power:3"] * (project.roles.kind == "number")
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        editor(
+            st.selectbox,
+            "Design",
+            project.design,
+            lambda p, design: p.with_design(design or p.design),
+            options=list(dict.fromkeys([*designs, project.design])),
+            accept_new_options=True,
+            help=DESIGN_HELP,
+        )
+        editor(segments, "Aim", project.aim, Project.with_aim, options=["exact", "general"], help=_AIM_HELP)
+
+
+def read_formula_now(visit: Visit) -> Readout | None:
+    """None while a fit is running, since its formula would be out of date at once."""
+    project = visit.project
+    if visit.workspace.job:
+        st.caption("The formula follows when the fit ends.")
+        return None
+    return compute("the formula", lambda progress: find_readout(project, progress))
+
+
+def show_formula_strip(visit: Visit) -> None:
+    """The formula in a box of fixed height, so that the page doesn't jump as it changes."""
+    project = visit.project
+    with st.container(height=104, border=False, gap=None, key="formula-strip"):
+        readout = read_formula_now(visit)
+        if readout is None:
+            return
+        rule = readout.rules[0]
+        if len(readout.rules) > 1 and project.roles.classes:
+            rule = readout.rules[max(0, visit.kept.get("tool", 0)) % len(readout.rules)]
+        formula = rule.formula
+        if formula is None:
+            st.markdown(plain(rule.text), text_alignment="center")
+            return
+        is_centered = any(project.origin.values()) and formula.score is None and bool(formula.curve.columns)
+        st.latex(formula.centered_latex if is_centered else formula.latex)
+        with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
+            kind = "Exact: read from the weights" if formula.exact else "Fitted to the network"
+            agreement = format_agreement(formula.agreement, is_number=not project.model.classes)
+            facts = [f"{formula.text}."] * is_centered + [f"{kind}. Agreement {agreement}."]
+            facts += [f"Differs on {list_rows(project, formula.differing, 3)}."] * bool(formula.differing)
+            st.caption(plain(" ".join(facts)), width="content", help=AGREEMENT_HELP)
+            if formula.curve.columns:
+                action(
+                    "Pin as a curve",
+                    lambda p: p.with_curve(formula.curve),
+                    type="tertiary",
+                    icon=":material/keep:",
+                    size="small",
+                )

@@ -1,0 +1,198 @@
+"""The controls that go with the main plot: the click tool, the view, the slice, and reference curves."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from core.charts.palette import class_color
+from core.expressions.curves import Curve
+from core.placing import add_row
+from core.project import Project
+from core.reports import describe_curve_score
+from core.results import score_curve
+from core.scanning.view import span_of
+from core.tables.table import spell_number
+
+from .plots import REMOVE, get_camera, get_target, get_view
+from .state import Visit, read_widget, write_widget
+from .widgets import action, bound, editor, plain, preference, read_number, segments, show_notes, show_refusal
+
+CURVE_HELP = "Such as y = x + 1, 96y = x³, x² + y² = 25 or y = 3sin(x/2). Column names work too."
+_GLYPHS = "●▲■◆✚▼▶"
+_MOST_SEGMENTS = 4
+_MOST_LISTED_ROWS = 500
+
+
+def show_tools(visit: Visit, *, is_editable: bool = True) -> None:
+    """One line above the plot."""
+    project = visit.project
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if is_editable:
+            _show_click_tool(visit)
+        st.space("stretch")
+        if is_editable:
+            _show_typed_row(visit)
+        if len(project.roles.inputs) > 2:
+            _show_slice(visit)
+        _show_view_menu(visit)
+
+
+def _show_click_tool(visit: Visit) -> None:
+    roles = visit.project.roles
+    st.markdown("Click the plot to", width="content", help="Drag a row to move it. Shift-click removes one.")
+    options = {"label_visibility": "collapsed", "key": "tool"}
+    default = min(1, len(roles.classes) - 1) if roles.classes else 0
+    if len(roles.classes) > _MOST_SEGMENTS:
+        names = {index: f"add {label}" for index, label in enumerate(roles.classes)} | {REMOVE: "remove"}
+        tool = preference(
+            st.selectbox, "Tool", default, options=list(names), format_func=names.get, width=170, **options
+        )
+    else:
+        names = {
+            index: f'add :color[{_GLYPHS[index]}]{{foreground="{class_color(index)}"}} {plain(label[:20])}'
+            for index, label in enumerate(roles.classes)
+        }
+        tool = preference(
+            segments, "Tool", default, options=(names or {0: "add a row"}) | {REMOVE: "remove"}, **options
+        )
+    visit.kept["tool"] = tool
+    if roles.kind == "number" and roles.target not in visit.project.plotted:
+        typical = (
+            float(f"{np.median(visit.project.samples.targets):.4g}") if len(visit.project.samples) else 0.0
+        )
+        st.markdown(plain(f"with {roles.target[:20]} ="), width="content")
+
+        def use(text: str) -> None:
+            visit.attempt(lambda: visit.kept.update({"new value": read_number(text)}))
+
+        value = spell_number(visit.kept.setdefault("new value", typical))
+        bound(st.text_input, "The new row's target", value, use, label_visibility="collapsed", width=90)
+
+
+def _show_typed_row(visit: Visit) -> None:
+    """The keyboard's way to do what a click does."""
+    menu = st.popover("Type a row", type="tertiary", key="typed row menu", on_change="rerun")
+    if not menu.open:
+        return
+    project = visit.project
+    names = [
+        name for name in project.plotted if name != project.roles.target or project.roles.kind == "number"
+    ]
+
+    def add(project: Project) -> Project:
+        x, y, *_ = [*(read_number(read_widget(f"typed {name}")) for name in names), 0.0]
+        return add_row(project, get_view(visit), (x, y), get_target(visit), is_exact=True)
+
+    with menu, st.form("typed row", border=False):
+        for name in names:
+            st.text_input(plain(name), key=f"typed {name}")
+        st.form_submit_button("Add the row", on_click=lambda: visit.edit(add, "typed row"))
+        show_refusal("typed row")
+        st.caption("To move or remove a row by keyboard, use the Table page.")
+
+
+def _show_view_menu(visit: Visit) -> None:
+    camera, view = get_camera(visit), get_view(visit)
+    menu = st.popover("View", type="tertiary", key="view menu", on_change="rerun")
+    if menu.open:
+        with menu:
+            st.caption("Drag the background to pan, and scroll to zoom.")
+            with st.container(horizontal=True):
+                st.button(
+                    "Zoom in",
+                    on_click=camera.move,
+                    args=(view.zoomed_out(0.5),),
+                    disabled=view.size.min() < 1e-9 * abs(view.corner).max(),
+                )
+                st.button(
+                    "Zoom out",
+                    on_click=camera.move,
+                    args=(view.zoomed_out(2),),
+                    disabled=view.size.max() > 1e100,
+                )
+            with st.container(horizontal=True):
+                for name, shift in (("Left", (-1, 0)), ("Right", (1, 0)), ("Down", (0, -1)), ("Up", (0, 1))):
+                    x, y = map(
+                        tuple, view.to_positions(np.array([[0], [1]]) + np.divide(shift, 4)).T.tolist()
+                    )
+                    st.button(name, on_click=camera.move, args=(replace(view, x=x, y=y),))
+    st.button("Fit view", on_click=camera.move, args=(None,), type="tertiary", icon=":material/fit_screen:")
+
+
+def _show_slice(visit: Visit) -> None:
+    menu = st.popover("Axes and slice", type="tertiary", key="slice menu", on_change="rerun")
+    if not menu.open:
+        return
+    project = visit.project
+    inputs, samples = project.roles.inputs, project.samples
+
+    def set_axis(which: int, project: Project, name: str) -> Project:
+        axes = list(project.plotted)
+        axes = (
+            axes[::-1] if name == axes[1 - which] else [name if i == which else a for i, a in enumerate(axes)]
+        )
+        return replace(project, axes=tuple(axes))
+
+    def set_level(name: str, project: Project, value: float) -> Project:
+        return replace(project, slice_at={**project.slice_at, name: value})
+
+    def copy_row(project: Project, index: int) -> Project:
+        return replace(project, slice_at=dict(zip(inputs, samples.inputs[index].tolist(), strict=True)))
+
+    with menu, st.container(width=360):
+        for which, column in enumerate(st.columns(2)):
+            with column:
+                label = ("Across", "Up")[which]
+                editor(st.selectbox, label, project.plotted[which], partial(set_axis, which), options=inputs)
+        for index, (name, value) in enumerate(zip(inputs, project.view().anchor, strict=False)):
+            if name not in project.plotted:
+                low, high = span_of(np.append(samples.inputs[:, index], value))
+                # The browser's slider can't hold numbers of every size, so it slides over their texts.
+                stops = sorted({*(float(f"{stop:.6g}") for stop in np.linspace(low, high, 41)), value})
+                options = {"options": stops, "format_func": "{:.10g}".format, "key": f"slice {name}"}
+                editor(st.select_slider, plain(name), value, partial(set_level, name), **options)
+        names = project.name_rows(samples.rows[:_MOST_LISTED_ROWS])
+        editor(
+            st.selectbox,
+            "Take the slice from a row",
+            None,
+            copy_row,
+            options=range(len(names)),
+            format_func=names.__getitem__,
+        )
+
+
+def show_curves(visit: Visit, *, is_scored: bool = True) -> None:
+    """The reference curves, and a box to type another."""
+
+    def add() -> None:
+        text = read_widget("new curve").strip()
+        if not text:
+            visit.errors.pop("curve", None)
+        elif visit.edit(lambda project: project.with_curve(text), "curve"):
+            write_widget("new curve", "")
+
+    def drop(curve: Curve, project: Project) -> Project:
+        return replace(project, curves=tuple(other for other in project.curves if other != curve))
+
+    st.text_input(
+        "Reference curve",
+        key="new curve",
+        on_change=add,
+        placeholder="Type one, such as y = x + 1",
+        help=CURVE_HELP,
+    )
+    show_refusal("curve")
+    project = visit.project
+    for index, curve in enumerate(project.curves):
+        with st.container(gap=None):
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                st.text(curve.label or curve.write(), width="stretch")
+                action(
+                    "Remove", partial(drop, curve), key=f"drop curve {index}", type="tertiary", size="small"
+                )
+            if is_scored:
+                score = describe_curve_score(project, score_curve(project, curve, get_view(visit)))
+                show_notes([f"In table units: {curve.write()}."] * (curve.write() != curve.label) + [score])

@@ -1,0 +1,137 @@
+"""Showing figures, and turning gestures on the main plot into edits and views."""
+
+import threading
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from core.charts.figure import Figure, Image
+from core.charts.gestures import SELECTION, Gesture, read_gestures
+from core.charts.spec import build_spec
+from core.placing import add_row, find_row, move_row, remove_row
+from core.project import Project
+from core.scanning.view import View
+from core.tables.table import Cell
+
+from .state import Visit, get_visit, read_widget
+from .widgets import show_notes
+
+REMOVE = -1
+"""The tool that removes rows. The other tools are class indices."""
+
+
+@dataclass
+class Camera:
+    """Where the main plot looks. It stays put while rows come and go, until `subject` changes.
+
+    A new `epoch` tells the browser to drop its own pan and zoom. `seen` is the time of the last gesture.
+    """
+
+    subject: tuple[object, ...] = ()
+    view: View | None = None
+    is_placed_by_hand: bool = False
+    epoch: int = 0
+    seen: float = 0.0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def look_at(self, project: Project, subject: object) -> View:
+        home, subject = project.view(), (subject, project.title, project.plotted, project.roles.kind)
+        if (
+            self.view is None
+            or subject != self.subject
+            or (not self.is_placed_by_hand and not _suits(self.view, project))
+        ):
+            self.subject = subject
+            self.move(home, by_hand=False)
+        assert self.view is not None
+        return replace(home, x=self.view.x, y=self.view.y)
+
+    def move(self, view: View | None, *, by_hand: bool = True) -> None:
+        self.view, self.is_placed_by_hand, self.epoch = view, by_hand and view is not None, self.epoch + 1
+
+
+def _suits(view: View, project: Project) -> bool:
+    """Whether `view` holds every row, and isn't much too large for them."""
+    box = project.view(0.0)
+    corners = view.to_shares(np.array([box.x, box.y]).T)
+    if len(project.samples) < 3:
+        return bool((abs(view.to_shares(project.coordinates[:, box.axes]) - 0.5) < 0.502).all())
+    return bool((abs(corners - 0.5) < 0.502).all() and (corners[1] - corners[0]).max() > 0.02)
+
+
+def get_camera(visit: Visit) -> Camera:
+    return visit.keep("camera", Camera)
+
+
+def get_view(visit: Visit) -> View:
+    return get_camera(visit).look_at(visit.project, visit.workspace.number)
+
+
+def get_target(visit: Visit) -> Cell:
+    """The class or number that a click gives to its row."""
+    roles = visit.project.roles
+    if roles.kind == "number":
+        number: float | None = visit.kept.get("new value")
+        return number
+    tool = visit.kept.get("tool", 1)
+    return roles.classes[tool if 0 <= tool < len(roles.classes) else -1] if roles.classes else None
+
+
+def take_gestures(visit: Visit) -> None:
+    """Apply whatever the main plot has reported that hasn't been applied yet."""
+    camera = get_camera(visit)
+    report = read_widget("plot")
+    logs = [entry.get("log") for entry in report["selection"].get(SELECTION) or ()] if report else []
+    # No call to Streamlit may come in here: it could end the run halfway, when a newer one starts.
+    with camera.lock:
+        for log in logs:
+            for gesture in read_gestures(log, camera.seen) if isinstance(log, str) else ():
+                camera.seen = gesture.time
+                _apply(visit, camera, gesture)
+
+
+def _apply(visit: Visit, camera: Camera, gesture: Gesture) -> None:
+    view = get_view(visit)
+    if gesture.kind == "view":
+        x, y = zip(gesture.start, gesture.end, strict=True)
+        if gesture.row == camera.epoch:
+            camera.view, camera.is_placed_by_hand = replace(view, x=x, y=y), True
+            if not all(high - low > 1e-11 * abs(high) + 1e-200 for low, high in (x, y)):
+                camera.move(view)  # Zoomed in past what numbers can tell apart.
+        return
+    row = find_row(visit.project, view, gesture.row, gesture.start) if gesture.row >= 0 else None
+    is_removing = gesture.kind == "erase" or (gesture.kind == "click" and visit.kept.get("tool") == REMOVE)
+    if is_removing or gesture.kind == "drag":
+        if row is not None:
+            visit.edit(lambda p: remove_row(p, row) if is_removing else move_row(p, view, row, gesture.end))
+    else:
+        visit.edit(lambda p: add_row(p, view, gesture.end, get_target(visit)))
+
+
+def show_plot(figure: Figure, height: int, *, is_editable: bool = True) -> None:
+    """The main plot, which pans and zooms. `figure` must have been drawn for `get_view`."""
+    camera = get_camera(get_visit())
+    frame = {"epoch": camera.epoch, "seen": camera.seen, "editable": is_editable}
+    options = {"on_select": "rerun", "selection_mode": SELECTION}
+    _show(figure, height, "plot", frame, options)
+
+
+def show_figure(figure: Figure, height: int, key: str) -> None:
+    _show(figure, height, key, {}, {})
+
+
+def _show(figure: Figure, height: int, key: str, frame: dict[str, Any], options: dict[str, Any]) -> None:
+    shown: list[Image] = get_visit().keep(f"backdrops of {key}", list)
+    if figure.backdrop is not None and figure.backdrop not in shown[-1:]:
+        shown[:] = [*shown[-1:], figure.backdrop]
+    # The old image waits under the new only where the new one covers it.
+    under = [image for image in shown[:-1] if figure.backdrop and image[1:] == figure.backdrop[1:]]
+    spec = {
+        **build_spec(figure.kind, is_interactive=bool(options)),
+        "datasets": figure.to_datasets(frame, under),
+    }
+    st.vega_lite_chart(spec=spec, height=height, width="stretch", key=key, **options)
+    with st.empty():
+        show_notes(figure.notes)

@@ -1,0 +1,166 @@
+"""Widgets that are bound to a value, and ways to show people's text as plain text."""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeVar
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from core.errors import InputError
+from core.expressions.parsing import ParseError
+from core.project import Project
+from core.shared_types import Progress
+from core.tables.reading import parse_typed_number
+from core.tables.table import spell_number
+
+from .state import get_visit, read_widget, write_widget
+
+T = TypeVar("T")
+
+_PATIENCE = 0.35
+
+
+def plain(text: str) -> str:
+    """`text` for a label or message, which Streamlit reads as Markdown, so that it shows exactly as it is."""
+    # The word joiner keeps an address or a :name: from being turned into a link or an emoji after unescaping.
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", lambda found: "\\" + found[0], text)
+    return re.sub(r"(\\[:@]|(?<=www)(?=\\\.)|\\[-<>~](?=\\[-=>]))", "\\1\u2060", escaped).replace(
+        "\n", "  \n"
+    )
+
+
+def show_notes(lines: Iterable[str]) -> None:
+    if text := " ".join(lines):
+        st.caption(plain(text))
+
+
+def show_error(error: InputError) -> None:
+    st.error(plain(str(error)), icon=":material/error:")
+    if isinstance(error, ParseError):
+        st.code(error.pointer, language=None)
+
+
+def show_refusal(place: str) -> None:
+    """Why the last action at `place` was refused, if it was."""
+    # The slot is there either way, so that what follows keeps its place and isn't rebuilt.
+    slot = st.empty()
+    if error := get_visit().errors.pop(place, None):
+        with slot.container():
+            show_error(error)
+
+
+def bound(
+    widget: Callable[..., Any], label: str, value: object, use: Callable[[Any], object], **options: Any
+) -> None:
+    """A widget that always shows `value`, and calls `use` when the person changes it."""
+    key = options.pop("key", label)
+    write_widget(key, value)
+    widget(label, key=key, on_change=lambda: use(read_widget(key)), **options)
+
+
+def editor(
+    widget: Callable[..., Any],
+    label: str,
+    value: object,
+    change: Callable[[Project, Any], Project],
+    *,
+    place: str = "page",
+    **options: Any,
+) -> None:
+    """A widget on a value of the project."""
+    bound(widget, label, value, lambda new: get_visit().edit(lambda p: change(p, new), place), **options)
+
+
+def action(label: str, change: Callable[[Project], Project], *, place: str = "page", **options: Any) -> None:
+    """A button that edits the project."""
+    st.button(label, on_click=lambda: get_visit().edit(change, place), **options)
+
+
+def preference(widget: Callable[..., Any], label: str, default: T, **options: Any) -> T:
+    """A widget on a viewing choice, which lasts across pages and isn't part of the project."""
+    kept, key = get_visit().kept, options.setdefault("key", label)
+    value: T = kept.get(key, default)
+    if "options" in options and any(
+        v not in options["options"] for v in (value if isinstance(value, list) else [value])
+    ):
+        value = default
+    if "max_value" in options:
+        value = min(max(value, options["min_value"]), options["max_value"])
+    bound(widget, label, value, lambda new: kept.update({key: new}), **options)
+    return value
+
+
+def segments(label: str, *, options: Mapping[Any, str] | Sequence[str], **more: Any) -> None:
+    """A segmented control on which one option is always chosen. A mapping gives each option's label."""
+    labels = options if isinstance(options, Mapping) else {option: option for option in options}
+    st.segmented_control(label, list(labels), required=True, format_func=labels.__getitem__, **more)
+
+
+def number_editor(
+    label: str, value: float | None, change: Callable[[Project, float], Project], **options: Any
+) -> None:
+    """A number typed as text, so that any size works, and a decimal comma is never misread."""
+
+    def read(project: Project, text: str) -> Project:
+        return change(project, read_number(text))
+
+    editor(st.text_input, label, "" if value is None else spell_number(value), read, **options)
+
+
+def read_number(text: str) -> float:
+    number = parse_typed_number(text)
+    if number != number:
+        raise InputError("Type a number.")
+    return number
+
+
+def lazy_tabs(key: str, panels: Mapping[str, Callable[[], None]]) -> None:
+    """Tabs of which only the open one runs. The choice lasts across pages."""
+    options: dict[str, Any] = {"options": list(panels), "label_visibility": "collapsed"}
+    panels[preference(segments, key, next(iter(panels)), **options)]()
+
+
+class _Meter:
+    """A progress bar with a Stop button, which appears only if the work turns out to be slow."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.slot = name, st.empty()
+        self.bar: DeltaGenerator | None = None
+        self.due = time.monotonic() + _PATIENCE
+
+    def report(self, share: float, doing: str) -> None:
+        if time.monotonic() < self.due:
+            return
+        self.due = time.monotonic() + 0.1
+        if self.bar is None:
+            row, kept = self.slot.container(horizontal=True, vertical_alignment="center"), get_visit().kept
+            self.bar = row.empty()
+            row.button(
+                "Stop",
+                key=f"stop {self.name}",
+                on_click=kept.__setitem__,
+                args=(f"stopped {self.name}", True),
+            )
+        # Any call to Streamlit ends this run if the person has clicked since, which is how Stop works.
+        self.bar.progress(min(1.0, max(0.0, share)), plain(doing))
+
+
+def compute(
+    name: str, work: Callable[[Progress], T], refusal: Literal["error", "note"] = "error"
+) -> T | None:
+    """The result of `work`, or None if it was stopped or refused its input, either of which is shown."""
+    kept = get_visit().kept
+    if kept.get(f"stopped {name}"):
+        st.button(f"Stopped. Resume {name}", on_click=kept.pop, args=(f"stopped {name}", None))
+        return None
+    meter = _Meter(name)
+    try:
+        result = work(meter.report)
+    except InputError as error:
+        with meter.slot.container():
+            show_error(error) if refusal == "error" else show_notes([str(error)])
+        return None
+    meter.slot.empty()
+    return result

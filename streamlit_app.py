@@ -1,0 +1,47 @@
+"""The Workbench: click to add a row, and watch the function inside the network change."""
+
+import streamlit as st
+
+from core.charts.plot import Layers, draw_plot
+from pages.ui.example_picker import show_example_picker
+from pages.ui.panels import get_shown, show_design, show_formula_strip, show_status, show_trust
+from pages.ui.plot_controls import show_curves, show_tools
+from pages.ui.plots import get_view, show_plot
+from pages.ui.shell import link_to, shell
+from pages.ui.widgets import editor, preference, segments
+
+with shell("Workbench", is_live=True) as visit:
+    project = get_shown(visit)
+    picture, controls = st.columns([7, 3], gap="medium")
+    with picture:
+        show_tools(visit)
+        layers = Layers(parts=visit.kept.get("Each node's part", False))
+        show_plot(draw_plot(project, get_view(visit), layers, visit.workspace.ghost), 520)
+        show_formula_strip(visit)
+    with controls:
+        st.caption(
+            "A small neural network has learned the rows on the plot. The solid line is the function that it found, "
+            "and under it is the formula. Add a row to force another."
+        )
+        show_example_picker(visit)
+        show_design(project)
+        with st.container(horizontal=True):
+            if project.model.classes == 2 and len(project.roles.inputs) == 2:
+                editor(
+                    segments,
+                    "The article's two networks",
+                    project.design if project.design in ("sigmoid", "cubic") else None,
+                    lambda p, design: p.with_design(design),
+                    options=["sigmoid", "cubic"],
+                    help="Both can fit the same rows. Zoom out to see how differently they go on.",
+                )
+            elif not project.model.classes and len(project.roles.inputs) == 1:
+                preference(
+                    st.toggle, "Each node's part", False, help="What each hidden node adds to the curve."
+                )
+        show_status(visit, project)
+        show_trust(project)
+        show_curves(visit, is_scored=False)
+        with st.container(horizontal=True, gap="xsmall"):
+            link_to("Lessons", "Take a lesson", icon=":material/school:")
+            link_to("Table", "Use your own table", icon=":material/upload:")
