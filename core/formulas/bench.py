@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..expressions.tree import evaluate
+from ..expressions.tree import Call, Expression, Number, Variable, evaluate
 from ..models.model import Model
 from ..models.network import Network
 from ..models.power_sum import PowerSum
@@ -13,7 +13,7 @@ from ..shared_types import Array
 from .phrasing import Formula
 from .polynomials import collapse
 from .probes import Probes, Space, lay_probes
-from .sketches import Factor, Sketch
+from .sketches import Factor, Sketch, find_fraction
 
 
 class Bench:
@@ -39,19 +39,38 @@ class Bench:
         self.points = self.space.place(self.working.columns)
         self.named = dict(zip(model.inputs, self.checking.columns, strict=True))
 
+    def evaluate(self, expression: Expression) -> Array:
+        """The value at the checking probes. A long polynomial repeats its powers, so each is raised once."""
+        values = dict(self.named)
+        names: dict[Expression, Variable] = {}
+
+        def share(part: Expression) -> Expression:
+            match part:
+                case Call("power", (_, Number(exponent))) if exponent % 1 == 0:
+                    if part not in names:
+                        # Column names are stripped, so a leading space keeps this name apart from them.
+                        names[part] = Variable(f" {len(names)}")
+                        values[names[part].name] = evaluate(part, self.named)
+                    return names[part]
+                case Call(operation, arguments):
+                    return Call(operation, tuple(map(share, arguments)))
+            return part
+
+        return evaluate(share(expression), values)
+
     def check(self, formula: Formula, chosen: int | None, values: Array | None = None) -> Formula:
         """Measure `formula`, as printed, for the class `chosen` or for the number."""
-        values = evaluate(formula.expression, self.named) if values is None else values
+        values = self.evaluate(formula.expression) if values is None else values
         agreement, differing = self.checking.compare(values, chosen)
         return replace(formula, agreement=agreement, differing=differing)
 
 
 def _sketch_power_sum(model: PowerSum) -> Sketch:
-    """Terms with equal exponents are merged. An exponent in whole quarters stays as it is."""
+    """Terms with equal exponents are merged. An exponent that is a small fraction stays as it is."""
     merged: dict[tuple[float, ...], float] = {}
     constant = [float(model.parameters[-1]), *[0.0] * len(model.inputs)]
     for coefficient, *exponents in [*model.terms.tolist(), constant]:
-        key = tuple(round(exponent, 12) for exponent in exponents)
+        key = tuple(round(exponent, 13) for exponent in exponents)
         merged[key] = merged.get(key, 0.0) + coefficient
     merged = {exponents: coefficient for exponents, coefficient in merged.items() if coefficient}
     inner, terms, loose = [0.0] * len(model.inputs), [], []
@@ -60,7 +79,7 @@ def _sketch_power_sum(model: PowerSum) -> Sketch:
         for variable, exponent in enumerate(powers):
             if exponent:
                 term.append(Factor(variable, "power", len(inner)))
-                loose += [len(inner) + 1] * bool(exponent * 4 % 1)
+                loose += [len(inner) + 1] * (find_fraction(exponent) is None)
                 inner += [0.0, exponent]
         terms.append(tuple(term))
     return Sketch(tuple(terms), np.array(list(merged.values()), float), np.array(inner), tuple(loose))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..expressions.tree import evaluate, subtract
+from ..expressions.tree import subtract
 from ..tables.samples import Samples
 from .bench import Bench
 from .phrasing import Formula, express, nest, phrase_constant, phrase_number, phrase_rule, phrase_scores
@@ -18,25 +18,26 @@ _ALLOWANCE = 0.002  # the agreement that rounding may cost
 _MOST_RIVAL_TERMS = 60
 
 
-def read_exact(
-    bench: Bench, samples: Samples, chosen: Sequence[int | None], labels: Sequence[str]
-) -> list[Formula]:
-    """A formula for each label, or none at all. `chosen` holds their classes, or None for a number."""
+def read_exact(bench: Bench, samples: Samples, labels: Sequence[str]) -> list[Formula]:
+    """A formula for each label, or none at all. Of two classes, only the positive one has a label."""
     if not bench.scores:
         return []
     whole = [express(score, bench.space) for score in bench.scores]
+    if not bench.model.classes:
+        return [replace(bench.check(_read_number(bench, samples, labels[0]), None), unrounded=whole[0])]
     if len(whole) == 1:
-        formula = _read_sides(bench, labels[0]) if chosen[0] else _read_number(bench, samples, labels[0])
-        return [replace(bench.check(formula, chosen[0]), unrounded=whole[0])]
+        return [replace(_secure(bench, _read_sides(bench, labels[0]), 1, labels[0]), unrounded=whole[0])]
     if (len(whole) - 1) * max(len(score.terms) for score in bench.scores) <= _MOST_RIVAL_TERMS:
-        formulas = [bench.check(_read_rivals(bench, k, label), k) for k, label in enumerate(labels)]
+        formulas = [_secure(bench, _read_rivals(bench, k, label), k, label) for k, label in enumerate(labels)]
     else:
         formulas = phrase_scores(_round_scores(bench), bench.space, labels)
         # Each expression holds every score, so working out each score once is far quicker.
-        scores = np.array([evaluate(formula.curve.left, bench.named) for formula in formulas])
-        is_best = scores == scores.max(axis=0)
-        is_best &= is_best.sum(axis=0) == 1
-        formulas = [bench.check(formula, k, is_best[k]) for k, formula in enumerate(formulas)]
+        scores = np.array([bench.evaluate(formula.curve.left) for formula in formulas])
+        runner_up, best = np.sort(scores, axis=0)[-2:]
+        formulas = [
+            bench.check(formula, k, scores[k] - np.where(scores[k] == best, runner_up, best))
+            for k, formula in enumerate(formulas)
+        ]
     return [
         replace(formula, unrounded=subtract(whole[k], nest("max", whole[:k] + whole[k + 1 :])))
         for k, formula in enumerate(formulas)
@@ -82,20 +83,43 @@ def _read_rivals(bench: Bench, chosen: int, label: str) -> Formula:
         # This wall answers for whatever the rounded walls let in and the later ones won't keep out.
         is_owned = is_open & beats[rival] & ~beats[rivals[position + 1 :]].any(axis=0)
         task = goal.taking(np.flatnonzero(is_inside | is_owned | (probes.answers == rival)))
-        lead = combine([(1, bench.scores[chosen].polynomial), (-1, bench.scores[rival].polynomial)])
-        sketch = Sketch.of(lead, bench.space.middle)
+        sketch = _subtract_scores(bench, chosen, rival)
         walls.append(round_sketch(sketch, bench.space, task, _ALLOWANCE, is_equation=True))
         is_open &= walls[-1].evaluate(bench.points) > 0
     return phrase_rule(walls, bench.space, label)
 
 
+def _subtract_scores(bench: Bench, chosen: int, rival: int) -> Sketch:
+    lead = combine([(1, bench.scores[chosen].polynomial), (-1, bench.scores[rival].polynomial)])
+    return Sketch.of(lead, bench.space.middle)
+
+
+def _to_digits(sketches: Sequence[Sketch], digits: int) -> list[Sketch]:
+    return [
+        sketch.with_numbers(np.array([to_digits(value, digits) for value in sketch.numbers.tolist()]))
+        for sketch in sketches
+    ]
+
+
+def _secure(bench: Bench, formula: Formula, chosen: int, label: str) -> Formula:
+    """Check `formula`. If shortening it lost something that the working points missed, keep every term."""
+    best = bench.check(formula, chosen)
+    if best.agreement >= 1 - 5 * _ALLOWANCE:
+        return best
+    rivals = [rival for rival in range(len(bench.scores)) if rival != chosen]
+    leads = [_subtract_scores(bench, chosen, rival) for rival in rivals] if bench.scores[1:] else bench.scores
+    for digits in (3, 5, 8, 12):
+        longer = bench.check(phrase_rule(_to_digits(leads, digits), bench.space, label), chosen)
+        if longer.agreement >= 1 - _ALLOWANCE:
+            return longer
+    return best
+
+
 def _round_scores(bench: Bench) -> list[Sketch]:
     for digits in range(3, 16):
-        rounded = [
-            score.with_numbers(np.array([to_digits(value, digits) for value in score.numbers.tolist()]))
-            for score in bench.scores
-        ]
+        rounded = _to_digits(bench.scores, digits)
         winners = np.argmax([score.evaluate(bench.points) for score in rounded], axis=0)
-        if (winners != bench.working.answers).mean() <= _ALLOWANCE / 4:
+        moved = (winners != bench.working.answers) * bench.working.weights
+        if (np.bincount(bench.working.answers, moved) <= _ALLOWANCE * bench.working.totals).all():
             break
     return rounded

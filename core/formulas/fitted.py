@@ -81,16 +81,18 @@ class _Climber:
         return self.goal.measure_agreement(draft.evaluate(self.goal.points))
 
     def try_rung(self, drafts: list[Draft]) -> None:
-        rated = sorted(((self._measure(draft), draft) for draft in drafts), key=lambda pair: -pair[0])
+        # A number inside a function buys a little agreement by chance, so it has to buy more than that.
+        rated = [(self._measure(draft), draft) for draft in drafts]
+        rated.sort(key=lambda pair: (1 - pair[0]) * (1.3 if pair[1].parts[0][0].loose else 1.0))
         for place, (agreement, draft) in enumerate(rated):
             if self.found and agreement < self.found.agreement:
-                return
+                continue
             if self.chosen is not None and agreement >= _WORTH_POLISHING:
                 parts = tuple((polish(sketch, goal), goal) for sketch, goal in draft.parts)
                 draft = Draft(parts, draft.is_either)
                 agreement = self._measure(draft)
             if place and agreement < _WORTH_ROUNDING:
-                return
+                continue
             if self._keep(self._finish(draft, agreement)):
                 return
 
@@ -99,7 +101,8 @@ class _Climber:
         found = self.found
         is_shown = formula.agreement >= ENOUGH
         if found:
-            if 1 - formula.agreement > 0.6 * (1 - found.agreement):
+            share = 1.0 if formula.size < found.size else 0.6
+            if 1 - formula.agreement > share * (1 - found.agreement):
                 return False
             is_shown = formula.size <= found.size
             if not is_shown and formula.form == found.form:

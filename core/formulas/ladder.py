@@ -79,7 +79,8 @@ class Ladder:
         circles = [self._extend(squares, is_tied=True)] if is_pair else []
         yield [*(self._extend([monomial]) for monomial in self._monomials(2)), *circles]
         cubics = [self._extend([square, (*square, square[0])]) for square in squares]
-        yield [*([self._extend(squares)] if is_pair else []), *cubics, self._grow(("abs",), 1)]
+        corners = [self._grow(("abs",), 1, only=variable) for variable in self.variables]
+        yield [*([self._extend(squares)] if is_pair else []), *cubics, *corners]
         conics = [self._extend(self._monomials(2))] if is_pair else []
         yield [*conics, self._grow(("sin",), 1), self._grow(_CURVES, 1)]
 
@@ -142,11 +143,11 @@ class Ladder:
         values = np.array(lines, np.float32)
         return monomials, factors, values / np.abs(values).max(axis=1, keepdims=True)
 
-    def _grow(self, kinds: Sequence[str], most: int) -> Sketch:
-        """Add to the line, one at a time, the term of these kinds that promises the most."""
+    def _grow(self, kinds: Sequence[str], most: int, only: int | None = None) -> Sketch:
+        """Add to the line, one at a time, the most promising term of these kinds, or of `only` one input."""
         monomials, factors, stock = self._stock
-        names = ["plain"] * len(monomials) + [factor[1] for factor in factors]
-        offered = [index for index, name in enumerate(names) if name in kinds]
+        names = [(None, "plain")] * len(monomials) + [factor[:2] for factor in factors]
+        offered = [index for index, name in enumerate(names) if name[1] in kinds and only in (None, name[0])]
         stock, sketch, goal = stock[offered].astype(float), self._line, self.goal
         squares, is_taken = stock**2, np.zeros(len(offered), bool)
         for _ in range(min(most, len(offered))):
@@ -173,7 +174,7 @@ class Ladder:
     def _prefer_bare(self, sketch: Sketch) -> Sketch:
         """sin(x) and x can stand in for each other so well that rounding can't drop x. Try without it."""
         last = sketch.terms[-1]
-        if is_plain(last):
+        if is_plain(last) or last[0].kind == "abs":
             return sketch
         straight = plain_term([last[0].variable])
         bare = sketch.keeping(np.array([term != straight for term in sketch.terms]))

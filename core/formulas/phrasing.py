@@ -110,7 +110,7 @@ def express(sketch: Sketch, space: Space, *, is_centered: bool = False) -> Expre
         exponents = sum(sketch.rate(factor) for factor in term if factor.kind in ("plain", "power"))
         return not term, any(f.kind not in ("plain", "power") for f in term) * -1, -exponents, term
 
-    parts = []
+    parts: list[Expression] = []
     for term, coefficient in sorted(zip(sketch.terms, sketch.coefficients.tolist(), strict=True), key=rank):
         product = multiply(power(factors[factor], len(list(run))) for factor, run in groupby(term))
         if term and (divisor := find_divisor(coefficient)):
@@ -137,7 +137,7 @@ def _fold(sketch: Sketch, space: Space, origin: np.ndarray, subject: int | None)
         return sketch
     sketch = replace(sketch.with_terms([()]), inner=inner)
     coefficients, place = sketch.coefficients.copy(), sketch.terms.index(())
-    total = coefficients[place] + moved
+    total = float(coefficients[place] + moved)
     coefficients[place] = round(total, 13 - math.floor(math.log10(max(abs(moved), abs(total)))))
     return replace(sketch, coefficients=coefficients)
 
@@ -215,10 +215,9 @@ def phrase_number(sketch: Sketch, space: Space, target: str) -> Formula:
 
 
 def phrase_constant(label: str, *, holds: bool) -> Formula:
-    text, expression = f"{'always' if holds else 'never'} {label}", Number(1.0 if holds else -1.0)
-    return Formula(
-        "constant", 1, expression, Curve(expression, Number(0.0), text), *[text, escape_latex(text)] * 2
-    )
+    text, expression = f"{label}: {'always' if holds else 'never'}", Number(1.0 if holds else -1.0)
+    curve, latex = Curve(expression, Number(0.0), text), escape_latex(text)
+    return Formula("constant", 1, expression, curve, text, latex, text, latex)
 
 
 def phrase_rule(sketches: Sequence[Sketch], space: Space, label: str, *, is_either: bool = False) -> Formula:

@@ -18,6 +18,7 @@ ENOUGH = 0.98
 
 ROW, NEAR, FAR = range(3)
 _NEARNESS = 0.1  # of a column's standard deviation
+_LEAST_SHARE = 0.05
 
 
 def shorten(value: float, span: float) -> float:
@@ -76,7 +77,8 @@ class Probes:
     def at(cls, model: Model, columns: Array, weights: Array, places: Array, rows: Array) -> "Probes":
         """Leave out the points at which the model has no answer."""
         scores = model.scores(columns.T)
-        if not (kept := np.isfinite(scores).all(axis=1)).all():
+        kept: Array = np.asarray(np.isfinite(scores).all(axis=1))
+        if not kept.all():
             columns, scores, weights, places = columns[:, kept], scores[kept], weights[kept], places[kept]
             rows = rows[kept[: len(rows)]]
         answers = scores.argmax(axis=1) if model.classes > 2 else scores[:, 0]
@@ -102,14 +104,16 @@ class Probes:
             spread = float(self.weights @ ((self.answers - mean) ** 2 + 1e-20 * mean**2))
             return (1 - missed / spread if missed < spread else float(missed == 0)), ()
         wrong = np.flatnonzero(((values > 0) != (self.answers == chosen)) | np.isnan(values))
-        missed = np.bincount(self.answers[wrong], self.weights[wrong], len(self._totals))
-        return 1 - float((missed / self._totals).max()), tuple(
-            self.rows[wrong[wrong < len(self.rows)]].tolist()
-        )
+        shares = np.bincount(self.answers[wrong], self.weights[wrong], len(self.totals)) / self.totals
+        differing = self.rows[wrong[wrong < len(self.rows)]]
+        return max(0.0, 1 - float(shares.max())), tuple(differing.tolist())
 
     @cached_property
-    def _totals(self) -> Array:
-        return np.maximum(np.bincount(self.answers, self.weights), 1e-300)
+    def totals(self) -> Array:
+        """Each class's weight. One that wins at no row has a floor, or a stray point or two would decide."""
+        totals = np.bincount(self.answers, self.weights)
+        has_rows = np.bincount(self.answers, self.places == ROW) > 0
+        return np.where(has_rows, totals, np.maximum(totals, _LEAST_SHARE * totals.sum()))
 
 
 def _draw_rows(rows: Probes, classes: int, count: int, random: np.random.Generator) -> tuple[Array, Array]:
@@ -189,10 +193,11 @@ class Goal:
     def of_class(cls, points: Array, probes: Probes, chosen: int) -> "Goal":
         is_far = probes.places == FAR
         members = [
-            probes.weights * (probes.answers == answer) for answer in np.unique(probes.answers[~is_far])
+            probes.weights * (probes.answers == answer) / probes.totals[answer]
+            for answer in np.unique(probes.answers[~is_far])
         ]
         groups = [
-            *(group / group.sum() for group in members),
+            *members,
             is_far / max(1, is_far.sum()),
             probes.places == ROW,
         ]

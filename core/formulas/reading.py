@@ -83,10 +83,9 @@ def read_formula(
                 tuple(Rule(label, None, (), f"{cause}, so no formula can be checked.") for label in labels)
             )
         bench, rules, inputs = Bench(model, rows, origin), [], None
-        # By itself, "1 when b > 2" would read as arithmetic.
-        leads = [label if any(map(str.isalpha, label)) else f"{roles.target} is {label}" for label in labels]
+        leads = [label if _is_wordy(label) else f"{roles.target} is {label}" for label in labels]
         leads = leads if model.classes else labels
-        exact = read_exact(bench, samples, chosen, leads)
+        exact = read_exact(bench, samples, leads)
         for done, (index, label, lead) in enumerate(zip(chosen, labels, leads, strict=True)):
             progress(done / len(labels), f"Reading the formula for {label}")
             ladder = exact[done : done + 1]
@@ -100,11 +99,17 @@ def read_formula(
     return Readout(tuple(rules))
 
 
+def _is_wordy(label: str) -> bool:
+    """Other labels need an introduction: "1 when b > 2" would read as arithmetic."""
+    return any(map(str.isalpha, label))
+
+
 def _describe(rule: Rule, space: Space, *, is_number: bool) -> str:
     formula, closest = rule.formula, rule.closest
     if formula is None:
         wanted = format_agreement(ENOUGH, is_number=is_number)
-        text = f"No short formula for {rule.label} agrees with the model well enough ({wanted} or more)."
+        name = rule.label if is_number or _is_wordy(rule.label) else f"class {rule.label}"
+        text = f"No short formula for {name} agrees with the model well enough ({wanted} or more)."
         if closest:
             reached = format_agreement(closest.agreement, is_number=is_number)
             text += f" The closest ({closest.form}) reaches {reached}."

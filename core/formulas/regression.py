@@ -1,12 +1,12 @@
 """Fitting a sketch's numbers to a goal: least squares for numbers, logistic regression for sides."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ..shared_types import Array
 from .probes import ENOUGH, Goal
 from .sketches import Sketch
+
+_RETREATS = ((0.35, 1e-10), (0.5, 1e-3), (0.5, 0.1), (0.1, 1.0))  # ever more careful (length, damping)
 
 
 def measure_pull(goal: Goal, values: Array, weights: Array) -> tuple[float, Array, Array]:
@@ -26,40 +26,39 @@ def solve(curvature: Array, slopes: Array, damping: float = 1e-10) -> Array:
     """A Newton step, whatever the units, that survives terms that repeat each other."""
     sizes = np.sqrt(curvature.diagonal()) + 1e-150
     system = curvature / sizes / sizes[:, None] + damping * np.eye(len(sizes))
-    step: Array = np.linalg.solve(system, (slopes.T / sizes).T)
-    return (step.T / sizes).T  # type: ignore[no-any-return]
-
-
-def _propose_steps(curvature: Array, slopes: Array, *, is_sides: bool) -> Iterator[Array]:
-    """Ever more careful steps, to be tried until one lowers the cost."""
-    step = solve(curvature, slopes)
-    # Where the sides can be told apart, the best numbers lie far out and plain steps fall short.
-    for length in (2.0, 1.0, 0.3)[not is_sides :]:
-        yield length * step
-    for damping in (1e-4, 1e-2, 1.0):
-        yield solve(curvature, slopes, damping)
+    step: Array = (np.linalg.solve(system, (slopes.T / sizes).T).T / sizes).T
+    return step
 
 
 def regress(
     sketch: Sketch, goal: Goal, *, weights: Array | None = None, ties: Array | None = None, steps: int = 14
 ) -> Sketch:
     """Newton's method from the sketch's present numbers. With `ties`, they move only along its lines."""
-    weights = goal.weights if weights is None else weights
+    shares, terms = goal.weights if weights is None else weights, len(sketch.terms)
     numbers, jacobian = sketch.numbers, sketch.jacobian(goal.points)
-    terms = len(sketch.terms)
-    values = numbers[:terms] @ jacobian[:terms]
-    cost, pulls, bends = measure_pull(goal, values, weights)
+    cost, pulls, bends = measure_pull(goal, numbers[:terms] @ jacobian[:terms], shares)
+
+    def move(step: Array) -> tuple[Array, tuple[float, Array, Array]]:
+        moved = numbers + (step if ties is None else step @ ties)
+        columns = sketch.with_numbers(moved).columns(goal.points) if sketch.loose else jacobian
+        return moved, measure_pull(goal, moved[:terms] @ columns, shares)
+
     for _ in range(steps if goal.is_sides or sketch.loose else 1):
         lines = jacobian if ties is None else ties @ jacobian
-        for step in _propose_steps((lines * bends) @ lines.T, lines @ pulls, is_sides=goal.is_sides):
-            moved = numbers + (step if ties is None else step @ ties)
-            columns = sketch.with_numbers(moved).columns(goal.points) if sketch.loose else jacobian
-            trial = measure_pull(goal, moved[:terms] @ columns, weights)
+        curvature, slopes = (lines * bends) @ lines.T, lines @ pulls
+        step = solve(curvature, slopes)
+        promised = float(step @ slopes) / 2
+        moved, trial = move(step)
+        if goal.is_sides and cost - trial[0] > 1.15 * promised:
+            # Where the sides can be told apart, the best numbers lie far out and plain steps fall short.
+            moved, trial = min((moved, trial), move(2.5 * step), key=lambda pair: pair[1][0])
+        for length, damping in _RETREATS:
             if trial[0] < cost:
                 break
-        else:
+            moved, trial = move(length * solve(curvature, slopes, damping))
+        if not trial[0] < cost:
             break
-        is_done = trial[0] > 0.99 * cost
+        is_done = promised < 0.01 * cost or trial[0] > 0.999 * cost
         numbers, (cost, pulls, bends) = moved, trial
         if is_done:
             break

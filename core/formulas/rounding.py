@@ -124,6 +124,8 @@ def _propose(value: float, *, is_fraction: bool) -> Iterator[float]:
             # 110y = x³ says more than y = 0.009x³ does.
             options.insert(0 if abs(value) < 0.02 else 1, 1 / round(to_digits(1 / value, 2)))
             options.append(1 / round(1 / value))
+        elif digits == 1 and 0.1 < abs(value) < 0.4 and abs(value * round(1 / value) - 1) < 0.003:
+            options.append(1 / round(1 / value))
         if digits > 1 and value:
             # The other neighbor may be the one that keeps a row on its side.
             unit = 10.0 ** (math.floor(math.log10(abs(value))) - digits + 1)
@@ -183,6 +185,9 @@ def _shorten_numbers(sketch: Sketch, judge: _Judge, is_equation: bool) -> Sketch
         slot = sketch.loose[index - terms] if index >= terms else None
         wholes = [0.0] if slot in shifts else [float(round(value))] if slot in exponents else []
         proposals = _propose(value, is_fraction=is_power and index == by_degree[0])
+        if slot is not None:
+            # Only coefficients are printed as fractions.
+            proposals = (proposal for proposal in proposals if not find_divisor(proposal))
         any(adjuster.attempt(index, proposal) for proposal in chain(wholes, proposals))
         adjuster.free[index] = False
     return adjuster.finish()

@@ -1,13 +1,15 @@
 """A formula whose numbers can still move: a sum of terms, each a coefficient times some factors."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..expressions.tree import Expression, call, power, scale
+from ..expressions.tree import Expression, Number, call, power, scale
 from ..shared_types import Array
 from .polynomials import Polynomial, move
 
@@ -19,6 +21,18 @@ class Kind(NamedTuple):
     value: Callable[[Array, float], Array]
     slopes: Callable[[Array, float], tuple[Any, Any]]
     symbolic: Callable[[Expression, float], Expression]
+
+
+def find_fraction(exponent: float) -> Fraction | None:
+    """The small fraction that `exponent` is, such as 1/2 or -2/3, if it is one."""
+    fraction = Fraction(exponent).limit_denominator(6) if math.isfinite(exponent) else None
+    return fraction if fraction is not None and abs(fraction - exponent) < 1e-10 else None
+
+
+def _raise(base: Expression, exponent: float) -> Expression:
+    if (fraction := find_fraction(exponent)) and fraction.denominator % 3 == 0:
+        return call("power", base, call("divide", Number(fraction.numerator), Number(fraction.denominator)))
+    return power(base, exponent)
 
 
 KINDS = {
@@ -45,7 +59,7 @@ KINDS = {
         "power sum",
         lambda u, rate: u**rate,
         lambda u, rate: (0.0, u**rate * np.log(np.abs(u) + (u == 0))),
-        power,
+        _raise,
     ),
     "log": Kind(
         "logarithm", lambda u, rate: np.log(u), lambda u, rate: (0.0, 0.0), lambda u, rate: call("log", u)

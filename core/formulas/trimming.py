@@ -83,16 +83,33 @@ def _remove(model: Model, indices: Sequence[int]) -> Model:
     return replace(model, parameters=np.where(gone, 0.0, model.parameters), locked=model.locked | gone)
 
 
+def _count_step_layers(model: Model) -> int:
+    """Hidden layers with step nodes. For these, one step of the optimizer is a whole fit of its own."""
+    hidden = model.wiring.nodes[: model.wiring.layers[-1].start] if isinstance(model, Network) else ()
+    return len({node.layer for node in hidden if node.activation == "step"})
+
+
+def _count_tries(model: Model, sample: Samples, rows: int) -> int:
+    """The refits that take a few seconds. Counting work, not time, gives every machine the same result."""
+    size, outputs = int((~model.locked).sum()), model.classes if model.classes > 2 else 1
+    step = 1e-4 + (2e-11 * min(size, 400) ** 2 * outputs + 1e-9 * size) * len(sample)
+    steps = 2_000 if _count_step_layers(model) else _REFIT_STEPS / 2
+    return int(np.clip(4.0 / (steps * step + 1e-9 * (size + 100) * rows), 4, 150))
+
+
 class _Trimmer:
+    """`model` is the smallest so far that keeps within `most_error` and `most_wrong`."""
+
     def __init__(self, model: Model, samples: Samples, settings: Settings) -> None:
         self.model, self.samples = model, samples
-        self.sample = samples
+        self.sample, self.settles, self.has_refitted = samples, settings.settle, False
         if len(samples) > _MOST_ROWS:
             self.sample = samples.take(samples.deal(settings.seed)[:: len(samples) // _MOST_ROWS + 1])
+        self.step_layers = _count_step_layers(model)
         self.settings = replace(
             settings,
             optimizer="auto",
-            budget=_REFIT_STEPS,
+            budget=self.step_layers or _REFIT_STEPS,
             settle=not samples.classes,
             penalty=settings.penalty * len(self.sample) / len(samples),
         )
@@ -101,17 +118,10 @@ class _Trimmer:
             unit = 1.0 if settings.relative else float(samples.targets.var()) or 1.0
             # Noise-free numbers can be met far below the goal, and then their small terms are real.
             goal = unit * min(goal, max(1e4 * error / unit, 1e-20))
-        self.most_error = max(goal, error * (1 + _TOLERANCE)) if error >= goal else goal
+        self.most_error = error * (1 + _TOLERANCE) if error >= goal else goal
         wrong = self._count_wrong(model)
         self.most_wrong = wrong + (wrong // 10 if settings.penalty else 0)
-        # Counting work rather than time keeps the result the same on every machine.
-        size, outputs = int((~model.locked).sum()), samples.classes if samples.classes > 2 else 1
-        step = (
-            1e-4 + 2e-11 * min(size, 400) ** 2 * len(self.sample) * outputs + 1e-9 * size * len(self.sample)
-        )
-        self.tries = int(
-            np.clip(4.0 / (_REFIT_STEPS * step / 2 + 1e-9 * (size + 100) * len(samples)), 5, 150)
-        )
+        self.tries = float(_count_tries(model, self.sample, len(samples)))
 
     def _measure(self, model: Model) -> float:
         if self.settings.relative and not model.classes:
@@ -130,21 +140,26 @@ class _Trimmer:
         )
 
     def _attempt(self, indices: Sequence[int]) -> bool:
-        self.tries -= 1
         smaller = _remove(self.model, indices)
-        if not self._accepts(smaller):
-            try:
-                refitted = fit(smaller, self.sample, self.settings, fresh=False).model
-                if not self._accepts(refitted) and self._is_small:
-                    # Saturated nodes have no slope to follow, and a small model is quick to fit anew.
-                    refitted = fit(
-                        smaller, self.sample, replace(self.settings, budget=3 * _REFIT_STEPS)
-                    ).model
-            except InputError:
-                return False
-            if not self._accepts(smaller := refitted):
-                return False
-        self.model = smaller
+        if self._accepts(smaller):
+            self.model, self.tries = smaller, self.tries - 0.2
+            return True
+        self.tries -= 1
+        if self._refit(smaller, self.settings, fresh=False):
+            return True
+        # Saturated nodes have no slope to follow, and a small model is quick to fit anew.
+        anew = replace(self.settings, budget=3 * _REFIT_STEPS)
+        return self._is_small and not self.step_layers and self._refit(smaller, anew, fresh=True)
+
+    def _refit(self, model: Model, settings: Settings, *, fresh: bool) -> bool:
+        """Optimize `model`, and adopt it if it is then good enough."""
+        try:
+            model = fit(model, self.sample, settings, fresh=fresh).model
+        except InputError:
+            return False
+        if not self._accepts(model):
+            return False
+        self.model, self.has_refitted = model, True
         return True
 
     @property
@@ -189,4 +204,7 @@ class _Trimmer:
                 batch //= 2
             else:
                 needed.add(untried[0])
+        if self.has_refitted and self.settles and self.samples.classes and not self.step_layers:
+            # The refits stopped at the first weights that were good enough, whose boundary is arbitrary.
+            self._refit(self.model, replace(self.settings, settle=True, budget=5 * _REFIT_STEPS), fresh=False)
         return self.model
