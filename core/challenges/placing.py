@@ -8,7 +8,7 @@ from .trials import Trials
 
 _NONE = np.empty((0, 2))
 _MOST_ROWS = 80
-_PLENTY = 36  # past this many rows, try harder to move one than to add one
+_PLENTY = 40  # a plan within this many rows doesn't outgrow it to mend a rare miss
 # Fits in a row that must pass: for a first opinion, for a candidate, and for the plan itself.
 _GLANCE, _STREAK, _PROOF = 5, 20, 100
 # Shares of the tolerance. A row is dropped only if there is room to spare without it.
@@ -68,7 +68,27 @@ def _explore(trials: Trials, proof: int) -> Array | None:
         if holds:
             places = _prune(trials, places, _limit(trials, _GLANCE))
             best = places if best is None or len(places) < len(best) else best
-    return None if best is None else _grow(trials, best, _OFFSETS[0], _limit(trials, proof), 1.5)[0]
+    return None if best is None else _harden(trials, best, _limit(trials, proof))
+
+
+def _harden(trials: Trials, places: Array, streak: int) -> Array:
+    """Mend rare misses too. If the budget runs out first, the rows that lasted longest are the answer."""
+    best, record = places, 0
+    while True:
+        passes = 0
+        while (miss := _find_miss(trials, places, 1, _PASS)) is None and passes < streak:
+            passes += 1
+        # Later rows guard against more misses, so they win anything near a tie.
+        if 2 * passes >= record:
+            best, record = places, max(record, passes)
+        if miss is None or trials.used > 1.5:
+            return best
+        # Moving a row to suit one odd fit would spoil the rest, so only a near miss or a common one does it.
+        is_common = passes < _GLANCE or miss.distance <= trials.tolerance
+        if is_common and (moved := _move_row(trials, miss, places)) is not None:
+            places = moved
+        elif len(places) != _PLENTY:
+            places = np.vstack([places, _place_row(trials, miss, places, _OFFSETS[0])])
 
 
 def _grow(trials: Trials, places: Array, offset: float, streak: int, until: float) -> tuple[Array, bool]:
@@ -77,7 +97,7 @@ def _grow(trials: Trials, places: Array, offset: float, streak: int, until: floa
     while miss := _find_miss(trials, places, streak, _PASS):
         if trials.used > until or len(places) >= _MOST_ROWS:
             return places, False
-        may_move = miss.stray is None and moves < (2 if len(places) < _PLENTY else 8)
+        may_move = moves < (2 if len(places) < 0.8 * _PLENTY else 6)
         if may_move and (moved := _move_row(trials, miss, places)) is not None:
             places, moves = moved, moves + 1
         else:
@@ -90,7 +110,7 @@ def _move_row(trials: Trials, miss: Miss, places: Array) -> Array | None:
     target = trials.target
     goal = target.place(np.array([miss.spot]), miss.side * trials.tolerance / 2)
     gaps = np.where(target.find_sides(places) == miss.side, np.hypot(*(places - goal).T), np.inf)
-    if gaps.min(initial=np.inf) > _REACH:
+    if miss.stray is not None or gaps.min(initial=np.inf) > _REACH:
         return None
     moved, row = places.copy(), gaps.argmin()
     moved[row] += 0.25 * (goal[0] - places[row])
