@@ -7,7 +7,7 @@ from pages.ui.example_picker import show_example_picker
 from pages.ui.panels import get_shown, show_design, show_formula_strip, show_status, show_trust
 from pages.ui.plot_controls import show_curves, show_tools
 from pages.ui.plots import get_view, show_plot
-from pages.ui.shell import link_to, shell
+from pages.ui.shell import go_to, link_to, shell
 from pages.ui.widgets import editor, preference, segments
 
 with shell("Workbench", is_live=True) as visit:
@@ -16,7 +16,7 @@ with shell("Workbench", is_live=True) as visit:
     with picture:
         show_tools(visit)
         layers = Layers(parts=visit.kept.get("Each node's part", False))
-        show_plot(draw_plot(project, get_view(visit), layers, visit.workspace.ghost), 520)
+        show_plot(draw_plot(project, get_view(visit), layers, visit.workspace.ghost), 535)
         show_formula_strip(visit)
     with controls:
         st.caption(
@@ -42,6 +42,8 @@ with shell("Workbench", is_live=True) as visit:
         show_status(visit, project)
         show_trust(project)
         show_curves(visit, is_scored=False)
-        with st.container(horizontal=True, gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
             link_to("Lessons", "Take a lesson", icon=":material/school:")
-            link_to("Table", "Use your own table", icon=":material/upload:")
+            if st.button("Use your own table", icon=":material/upload:", type="tertiary"):
+                visit.kept["Table tab"] = "Import"
+                go_to("Table")

@@ -1,1 +1,66 @@
+"""The network: choose or build a design, set weights by hand, and follow one row through the nodes."""
 
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from core.charts.diagram import draw_diagram
+from core.charts.plot import Layers, draw_plot
+from core.fitting.metrics import measure_errors
+from core.formulas.exporting import export_network
+from core.models.network import Network
+from core.models.power_sum import PowerSum
+from core.models.wiring import name_node
+from pages.ui.network_editors import show_builder, show_derived, show_nodes, show_terms, show_weights
+from pages.ui.panels import show_status
+from pages.ui.plots import get_view, show_figure, show_plot
+from pages.ui.shell import shell
+from pages.ui.widgets import lazy_tabs, preference, show_notes
+
+DIAGRAM_HEIGHT = 360
+MOST_LISTED_ROWS = 1_000
+
+with shell("Network") as visit:
+    project = visit.project
+    model, samples = project.model, project.samples
+    left, right = st.columns([13, 7], gap="medium")
+    point = None
+    with right:
+        show_plot(
+            draw_plot(project, get_view(visit), Layers(), visit.workspace.ghost), 340, is_editable=False
+        )
+        show_status(visit, project)
+        if isinstance(model, Network):
+            names = {-1: "(none)", **dict(enumerate(project.name_rows(samples.rows[:MOST_LISTED_ROWS])))}
+            chosen = preference(
+                st.selectbox, "Follow a row through the nodes", -1, options=list(names), format_func=names.get
+            )
+            if chosen >= 0:
+                point = samples.inputs[chosen]
+                values = model.node_values(point[None])[:, 0]
+                error = measure_errors(model, samples.take(np.array([chosen])))[0]
+                show_notes([f"{names[chosen]}: error {error:.6f}."])
+                st.dataframe(
+                    {"Node": list(map(name_node, range(len(values)))), "Value": [f"{v:.6g}" for v in values]},
+                    hide_index=True,
+                    height=130,
+                    row_height=24,
+                )
+    with left:
+        if isinstance(model, Network):
+            show_figure(draw_diagram(model, DIAGRAM_HEIGHT, point=point), DIAGRAM_HEIGHT, "diagram")
+            tabs = {
+                "Design": partial(show_builder, visit, model),
+                "Weights": partial(show_weights, visit),
+                "Nodes and links": partial(show_nodes, visit, model),
+                "Derived inputs": partial(show_derived, visit),
+            }
+            lazy_tabs("Network tab", tabs)
+        elif isinstance(model, PowerSum):
+            rounded = model.with_parameters(
+                model.parameters * 0 + [float(f"{v:.6g}") for v in model.parameters]
+            )
+            st.latex(export_network(rounded, project.roles, "latex"))
+            show_terms(visit, model)
+            show_weights(visit)

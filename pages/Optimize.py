@@ -1,1 +1,90 @@
+"""Run an optimizer, and watch it work."""
 
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from core.charts.plot import draw_plot
+from core.fitting.reasons import format_mse
+from core.results import measure_fit
+from pages.ui.optimizer_controls import show_run_buttons, show_settings
+from pages.ui.panels import get_shown, show_status
+from pages.ui.plots import get_view, show_plot
+from pages.ui.replay import find_frame, keep_playing, start_replay, stop_replay
+from pages.ui.run_views import show_landscape, show_loss, show_past_runs, show_sizes
+from pages.ui.shell import shell
+from pages.ui.widgets import bound, lazy_tabs, show_notes
+
+REPLAY_SECONDS = 4.0
+
+with shell("Optimize", is_live=True) as visit:
+    workspace, project = visit.workspace, get_shown(visit)
+    job, last = workspace.job, workspace.runs[-1] if workspace.runs else None
+    is_current = (
+        last is not None and last.run.model is project.model and last.digest == project.split[0].digest
+    )
+    frames = list(job.frames) if job else list(last.run.frames) if last and is_current else []
+    # The slider's place is kept with its run, so that a new run starts at its end.
+    place = f"frame of run {last.number if last else 0}"
+    index = None
+    if frames and not job:
+        index = find_frame("run", len(frames), REPLAY_SECONDS)
+        index = min(visit.kept.get(place, len(frames)), len(frames) - 1) if index is None else index
+        project = replace(project, model=frames[index].step.model())
+    else:
+        stop_replay("run")
+
+    def scrub(frame: int) -> None:
+        stop_replay("run")
+        visit.kept[place] = frame
+
+    def replay() -> None:
+        visit.kept.pop(place, None)
+        start_replay("run")
+
+    controls, picture, views = st.columns([6, 9, 9], gap="medium")
+    with controls:
+        show_run_buttons(visit)
+        show_settings(visit.project)
+        show_status(visit, get_shown(visit))
+        if len(project.split[1]):
+            mse, wrong = measure_fit(get_shown(visit), held_out=True)
+            show_notes(
+                [
+                    f"Held out: MSE {format_mse(mse)}"
+                    + f", {wrong} of {len(project.split[1]):,} wrong" * (wrong is not None)
+                    + "."
+                ]
+            )
+    with picture:
+        show_plot(draw_plot(project, get_view(visit)), 475, is_editable=False)
+        if index is not None and len(frames) > 1:
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                st.button("Replay", on_click=replay, icon=":material/replay:")
+                bound(
+                    st.slider,
+                    "Frame of the last run",
+                    index,
+                    scrub,
+                    min_value=0,
+                    max_value=len(frames) - 1,
+                    label_visibility="collapsed",
+                )
+            frame = frames[index]
+            show_notes(
+                [
+                    f"Step {frame.number:,} of {frames[-1].number:,}, {frame.step.phase}: MSE {format_mse(frame.step.mse)}."
+                ]
+            )
+        elif not frames:
+            st.caption("Press Optimize to see a run here.")
+    with views:
+        tabs = {
+            "Loss": partial(show_loss, project, frames, None if index is None else frames[index].number),
+            "Landscape": partial(show_landscape, project, frames[:index]),
+            "Past runs": partial(show_past_runs, visit),
+            "Width and depth": partial(show_sizes, visit),
+        }
+        lazy_tabs("Optimize tab", tabs)
+    keep_playing("run")

@@ -1,1 +1,100 @@
+"""The CT scan, large, with everything that can be laid over it."""
 
+import secrets
+
+import numpy as np
+import streamlit as st
+
+from core.charts.figure import Figure
+from core.charts.overlays import add_sweep
+from core.charts.plot import Layers, draw_plot
+from core.project import Project
+from core.reports import describe_sweep
+from core.scan_table import tabulate_scan
+from core.scanning.sweep import Sweep, sweep_rows
+from core.tables.writing import write_csv
+from pages.ui.overlays import FAN_HELP, PROOF_HELP, overlay_fan, overlay_proof, overlay_rival
+from pages.ui.panels import show_accuracy, show_if_unsettled
+from pages.ui.plot_controls import show_curves, show_tools
+from pages.ui.plots import get_view, show_plot
+from pages.ui.project_menu import download
+from pages.ui.shell import shell
+from pages.ui.widgets import preference, show_notes
+
+MOST_SWEPT = 300
+THRESHOLDS = [0.0001, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5]
+SWEEP_HELP = "The article's CT scan: slide each row along one input until its error passes the threshold."
+# The chart's own toolbar can make a picture, but shows only under the pointer.
+PRESS_PICTURE = """document.querySelector('.st-key-plot button[aria-label^="Download as PNG"]')?.click()"""
+
+
+def overlay_sweep(figure: Figure, project: Project) -> Sweep:
+    with st.container(horizontal=True, wrap=False):
+        along = preference(
+            st.selectbox, "Slide along", 0, options=[0, 1], format_func=project.plotted.__getitem__
+        )
+        threshold = preference(st.selectbox, "Until the error is", 0.01, options=THRESHOLDS)
+    samples = project.samples
+    swept = samples.take(np.arange(0, len(samples), 1 + len(samples) // MOST_SWEPT))
+    sweep = sweep_rows(project.model, swept, figure.view, along=along, threshold=threshold)
+    add_sweep(figure, project, sweep, paths=preference(st.toggle, "Paths from before to after", True))
+    show_notes(
+        [f"Of a sample of {len(swept)}:"] * (len(swept) < len(samples)) + describe_sweep(project, sweep)
+    )
+    return sweep
+
+
+with shell("Scan") as visit:
+    project, view, sweep = visit.project, get_view(visit), None
+    has_boundary = bool(project.model.classes) and len(project.roles.inputs) > 1
+    picture, controls = st.columns([7, 3], gap="medium")
+    with picture:
+        show_tools(visit)
+        slot = st.container()
+    with controls:
+        show_if_unsettled(visit)
+        with st.container(horizontal=True, gap="xsmall"):
+            layers = Layers(
+                heat=preference(st.toggle, "Heat map", True, width=112),
+                band=has_boundary
+                and preference(
+                    st.toggle, "Band", True, width=112, help="Between the 0.01 and 0.99 contours."
+                ),
+                names=preference(st.toggle, "Row names", False, width=120),
+            )
+            is_swept = has_boundary and preference(st.toggle, "Sweep", True, width=112, help=SWEEP_HELP)
+            is_proven = has_boundary and preference(st.toggle, "Proof", True, width=112, help=PROOF_HELP)
+            is_fanned = preference(st.toggle, "Fan", False, width=112, help=FAN_HELP)
+            is_compared = preference(st.toggle, "Another design", False)
+        figure = draw_plot(project, view, layers)
+        with st.container(gap="xsmall"):
+            sweep = overlay_sweep(figure, project) if is_swept else None
+            if is_proven:
+                overlay_proof(figure, project)
+            if is_fanned:
+                overlay_fan(figure, project)
+            if is_compared:
+                overlay_rival(figure, visit)
+        show_curves(visit)
+        with st.container(horizontal=True):
+            is_wanted = st.button("Image", icon=":material/download:")
+            download(
+                "CSV",
+                lambda: write_csv(tabulate_scan(project, view, sweep), for_spreadsheet=True).encode(
+                    "utf-8-sig"
+                ),
+                project,
+                "-scan.csv",
+            )
+            if is_wanted:
+                st.html(
+                    f"<script>{PRESS_PICTURE} // {secrets.token_hex(4)}</script>",
+                    unsafe_allow_javascript=True,
+                )
+        told = "Confusion matrix" if project.model.classes else "Predicted against actual"
+        panel = st.expander(told, key="accuracy", on_change="rerun")
+        if panel.open:
+            with panel:
+                show_accuracy(project, 300)
+    with slot:
+        show_plot(figure, 625)

@@ -55,6 +55,14 @@ def list_signals() -> list[dict[str, Any]]:
     here = "invert('x', clamp(x(), 0, width)), invert('y', clamp(y(), 0, height))"
     moving = "[pointerdown, window:pointerup] > window:pointermove"
     factor = "pow(1.001, event.deltaY * pow(16, event.deltaMode))"
+    kind = "moved ? 'drag' : event.shiftKey ? 'erase' : 'click'"
+    entry = f"[{kind}, max(now(), last.time + 1), press.row[0], press.row[1], press.row[2], {here}]"
+    # The stamp lets each press be released only once: a click elsewhere on the page ends with a release too.
+    release = (
+        "{stamp: press.stamp, time: max(now(), last.time + 1), "
+        f"entry: frame.editable && (moved ? press.row[0] >= 0 : !repeated) ? {entry} : null}}"
+    )
+    extended = "log + ';' + join(last.entry)"
     return [
         signal(
             "press",
@@ -69,8 +77,6 @@ def list_signals() -> list[dict[str, Any]]:
         # The second press of a double click adds no second row.
         signal("repeated", False, ("pointerdown", "false"), ("mousedown", "event.detail > 1")),
         signal("moved", False, ("pointerdown", "false"), (moving, f"moved || (press && {strayed})")),
-        # A press elsewhere on the page ends with a release too, which must not count.
-        signal("is_ours", False, ("window:pointerdown", "press && press.stamp === event.timeStamp")),
         signal(
             "zoom",
             None,
@@ -91,21 +97,14 @@ def list_signals() -> list[dict[str, Any]]:
             [0, 0, 0],
             (moving, f"press && press.row[0] >= 0 && moved ? [{here}, 1e300] : hand"),
             ("window:pointercancel", "[0, 0, 0]"),
-            ({"signal": "last"}, "last ? [last[5], last[6], last[1]] : hand"),
+            ({"signal": "last"}, "last.entry ? [last.entry[5], last.entry[6], last.entry[1]] : hand"),
         ),
         signal(
             "last",
-            None,
-            (
-                "window:pointerup",
-                "is_ours && press && frame.editable && (moved ? press.row[0] >= 0 : !repeated) ? "
-                "[moved ? 'drag' : event.shiftKey ? 'erase' : 'click', max(now(), last ? last[1] + 1 : 0), "
-                f"press.row[0], press.row[1], press.row[2], {here}] : last",
-            ),
+            {"time": 0},
+            ("window:pointerup", f"press && press.stamp !== last.stamp ? {release} : last"),
         ),
-        signal(
-            "log", "", ({"signal": "last"}, f"last ? slice(log + ';' + join(last), -{_LOG_CHARACTERS}) : log")
-        ),
+        signal("log", "", ({"signal": "last"}, f"last.entry ? slice({extended}, -{_LOG_CHARACTERS}) : log")),
         signal(
             "report",
             None,

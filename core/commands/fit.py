@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..fitting.reasons import TITLES, format_mse
 from ..fitting.settings import Settings
+from ..fitting.watching import watch_by
 from ..optimizing import optimize
 from ..project import Project
 from ..reports import count, describe_design, describe_exponents, describe_incomplete_rows, describe_trust
@@ -21,12 +22,7 @@ def run(options: Namespace) -> None:
         require_free_path(options.save)
     project = _start(options)
     progress, began = make_progress(), time.perf_counter()
-
-    def watch(frames: object, share: float) -> bool:
-        progress(share, "Optimizing")
-        return False
-
-    project, finished = optimize(project, progress=progress, watch=watch)
+    project, finished = optimize(project, progress=progress, watch=watch_by(progress))
     seconds = time.perf_counter() - began
     if options.save:
         save_project(project, options.save)

@@ -12,6 +12,7 @@ from ..tables.samples import Samples
 from .driver import fit
 from .metrics import measure_mse
 from .settings import Settings
+from .watching import watch_by
 
 _BUDGET = 400
 
@@ -44,11 +45,7 @@ def sweep_sizes(
             model = build(design)
         if model is None:
             continue
-
-        def watch(frames: object, share: float, done: int = done, design: str = design) -> bool:
-            progress((done + share) / len(shapes), f"Fitting {design}")
-            return False
-
+        watch = watch_by(progress, f"Fitting {design}", done / len(shapes), 1 / len(shapes))
         run = fit(model, training, settings, watch=watch)
         sizes.append(
             Size(design, depth, count_free_parameters(model), run.mse, measure_mse(run.model, held_out))

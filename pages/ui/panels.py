@@ -4,12 +4,15 @@ from dataclasses import replace
 
 import streamlit as st
 
+from core.charts.graphs import draw_predicted
+from core.fitting.metrics import count_confusion
 from core.fitting.reasons import TITLES, format_mse
 from core.formulas.reading import Readout, format_agreement
 from core.project import Project
 from core.reports import describe_design, describe_exponents, describe_trust, list_rows
 from core.results import find_readout, measure_fit
 
+from .plots import show_figure
 from .state import Visit
 from .widgets import action, compute, editor, plain, segments, show_notes
 
@@ -87,7 +90,7 @@ def show_trust(project: Project) -> None:
         show_notes(describe_trust(project))
 
 
-def show_design(project: Project) -> None:
+def list_designs(project: Project) -> list[str]:
     designs = [
         "auto",
         "line",
@@ -100,13 +103,17 @@ def show_design(project: Project) -> None:
         "8,8:relu",
     ]
     designs += ["power", "power:1", "power:2", "power:3"] * (project.roles.kind == "number")
+    return list(dict.fromkeys([*designs, project.design]))
+
+
+def show_design(project: Project) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         editor(
             st.selectbox,
             "Design",
             project.design,
             lambda p, design: p.with_design(design or p.design),
-            options=list(dict.fromkeys([*designs, project.design])),
+            options=list_designs(project),
             accept_new_options=True,
             help=DESIGN_HELP,
         )
@@ -152,3 +159,20 @@ def show_formula_strip(visit: Visit) -> None:
                     icon=":material/keep:",
                     size="small",
                 )
+
+
+def show_accuracy(project: Project, height: int) -> None:
+    """Predicted against actual: a confusion matrix for classes, and a graph for a number."""
+    if not project.model.classes:
+        show_figure(draw_predicted(project), height, "predicted")
+        return
+    labels = project.roles.classes
+    for samples, which in zip(project.split, ("Training rows", "Held-out rows"), strict=True):
+        if len(samples):
+            counts = count_confusion(samples.targets, project.model.predict(samples.inputs), samples.classes)
+            st.caption(f"{which}: the actual class down, and the predicted class across.")
+            columns = {"actual": list(labels)} | {
+                str(i): counts[: len(labels), i] for i in range(len(labels))
+            }
+            titles = {"actual": "Actual"} | {str(i): f"as {label}" for i, label in enumerate(labels)}
+            st.dataframe(columns, column_config=titles, hide_index=True, row_height=28)

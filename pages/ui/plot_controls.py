@@ -164,7 +164,7 @@ def _show_slice(visit: Visit) -> None:
         )
 
 
-def show_curves(visit: Visit, *, is_scored: bool = True) -> None:
+def show_curves(visit: Visit, label: str = "Reference curve", *, is_scored: bool = True) -> None:
     """The reference curves, and a box to type another."""
 
     def add() -> None:
@@ -178,7 +178,7 @@ def show_curves(visit: Visit, *, is_scored: bool = True) -> None:
         return replace(project, curves=tuple(other for other in project.curves if other != curve))
 
     st.text_input(
-        "Reference curve",
+        label,
         key="new curve",
         on_change=add,
         placeholder="Type one, such as y = x + 1",

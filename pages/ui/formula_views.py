@@ -1,0 +1,206 @@
+"""The Formula page's views: the rule, the X-ray, and exports."""
+
+import streamlit as st
+
+from core.charts.diagram import draw_diagram
+from core.charts.figure import Style
+from core.charts.overlays import circle_rows
+from core.charts.palette import line_color
+from core.charts.plot import Layers, draw_plot
+from core.formulas.exporting import export_network, export_rule, node_equations, write_workbook
+from core.formulas.reading import Readout, Rule, format_agreement
+from core.formulas.trimming import trim
+from core.models.network import Network
+from core.optimizing import settings_for
+from core.project import Project
+from core.reports import describe_trimming, describe_trust, list_rows
+from core.results import find_curve_lines, find_readout
+
+from .panels import AGREEMENT_HELP, read_formula_now, show_accuracy
+from .plot_controls import show_tools
+from .plots import get_view, show_figure, show_plot
+from .project_menu import download
+from .state import Visit
+from .widgets import action, compute, plain, preference, segments, show_notes
+
+_NOTATIONS = {"python": "Python", "excel": "Excel", "latex": "LaTeX", "desmos": "Desmos"}
+_ENDINGS = {"python": ".py", "latex": ".tex"}
+_MOST_EQUATIONS = 60
+_MOST_CHARACTERS = 20_000
+_X_RAY_HEIGHT = 600
+
+
+def show_rule(visit: Visit) -> None:
+    project = visit.project
+    figure = draw_plot(project, get_view(visit), Layers(band=False))
+    left, right = st.columns([11, 9], gap="medium")
+    with left:
+        if readout := read_formula_now(visit):
+            rule = _choose_rule(readout)
+            _show_formula(visit, rule)
+            if formula := rule.formula:
+                if formula.curve.columns and (project.model.classes or len(project.roles.inputs) == 1):
+                    lines = find_curve_lines(project, formula.curve, figure.view)
+                    figure.add_lines(lines, Style(line_color(2), 3, 4), "the formula")
+                circle_rows(figure, project, formula.differing, "they differ")
+    with right:
+        show_tools(visit, is_editable=False)
+        show_plot(figure, 370, is_editable=False)
+        st.markdown("##### How far to trust the model")
+        show_notes(
+            describe_trust(project)
+            or ["To measure it on new rows, set the aim to general, or hold rows out on the Optimize page."]
+        )
+        show_accuracy(project, 260)
+
+
+def _choose_rule(readout: Readout) -> Rule:
+    labels = [rule.label for rule in readout.rules]
+    if len(labels) == 1:
+        return readout.rules[0]
+    return readout.rules[
+        preference(
+            st.selectbox, "The rule for", 0, options=range(len(labels)), format_func=labels.__getitem__
+        )
+    ]
+
+
+def _show_formula(visit: Visit, rule: Rule) -> None:
+    project, formula, is_number = visit.project, rule.formula, not visit.project.model.classes
+    with st.container(border=True, key="formula-strip-large"):
+        if formula:
+            latexes = {
+                "table": formula.latex,
+                "centered": formula.centered_latex,
+                "whole": formula.whole_number_latex,
+            }
+            styles = {"table": "Column names", "centered": "x and y", "whole": "Whole numbers"}
+            styles = {style: label for style, label in styles.items() if latexes[style]}
+            st.latex(
+                latexes[
+                    preference(
+                        segments,
+                        "Written in",
+                        "table",
+                        options=styles,
+                        label_visibility="collapsed",
+                        size="small",
+                    )
+                ]
+            )
+        st.text(rule.text)
+    with st.container(horizontal=True):
+        if formula and formula.curve.columns:
+            action("Pin as a curve", lambda p: p.with_curve(formula.curve), icon=":material/keep:")
+        told = "Remove the links and terms that the fit doesn't need. Undo brings them back."
+        st.button(
+            "Trim",
+            on_click=visit.kept.update,
+            args=({"trimming": project},),
+            icon=":material/content_cut:",
+            help=told,
+        )
+    _show_trimming(visit)
+    if len(rule.ladder) > 1 or not (formula and formula.exact):
+        st.markdown("##### Formulas tried", help=AGREEMENT_HELP)
+        ladder = [
+            {
+                "": "✓" * (rung is formula),
+                "Form": rung.form,
+                "Size": rung.size,
+                "Agreement": format_agreement(rung.agreement, is_number=is_number),
+                "Formula": rung.text,
+            }
+            for rung in rule.ladder
+        ]
+        st.dataframe(ladder, hide_index=True, row_height=28)
+    if formula and formula.differing:
+        show_notes([f"Formula and network differ on {list_rows(project, formula.differing, 40)}."])
+
+
+def _show_trimming(visit: Visit) -> None:
+    project = visit.project
+    if visit.kept.get("trimming") is project:
+        result = compute(
+            "trimming",
+            lambda progress: trim(project.model, project.split[0], settings_for(project), progress),
+        )
+        visit.kept.pop("trimming", None)
+        visit.kept.pop("stopped trimming", None)
+        if result:
+            visit.kept["trimmed"] = (project, result)
+            if result.removed:
+                visit.edit(lambda p: p.with_rewired(result.model))
+            st.rerun()
+    before, result = visit.kept.get("trimmed", (None, None))
+    if result and project.model is (result.model if result.removed else before.model):
+        st.markdown(plain(describe_trimming(result)))
+        if result.removed:
+            for column, title, state in zip(
+                st.columns(2), ("Before", "After"), (before, project), strict=True
+            ):
+                with column:
+                    _show_state(title, state)
+
+
+def _show_state(title: str, project: Project) -> None:
+    formula = find_readout(project).rules[0].formula
+    show_notes([f"{title}: {formula.text if formula else 'no short formula'}"])
+    if isinstance(project.model, Network):
+        figure = draw_diagram(project.model, 150)
+        figure.keys.clear()
+        figure.labels.clear()
+        show_figure(figure, 150, f"{title} trimming")
+
+
+def show_x_ray(visit: Visit) -> None:
+    project = visit.project
+    model = project.model
+    if not isinstance(model, Network):
+        st.markdown("A power sum has no nodes to look into. Its formula is the whole model.")
+        return
+    left, right = st.columns([11, 9], gap="medium")
+    with left:
+        show_figure(draw_diagram(model, _X_RAY_HEIGHT, x_ray=get_view(visit)), _X_RAY_HEIGHT, "diagram")
+        st.caption(
+            "Each square maps what its node computes across the plot, from least (blue) to greatest (orange)."
+        )
+    with right, st.container(height=_X_RAY_HEIGHT + 30, border=False, gap=None, key="formula-strip-nodes"):
+        equations, room = node_equations(model)[:_MOST_EQUATIONS], _MOST_CHARACTERS
+        for equation in equations:
+            if (room := room - len(equation)) > 0:
+                st.latex(equation, width="content")
+        if room <= 0 or len(equations) < len(model.wiring.nodes):
+            st.caption("The rest are in the LaTeX export of the whole model.")
+
+
+def show_exports(visit: Visit) -> None:
+    project, readout = visit.project, read_formula_now(visit)
+    if readout is None:
+        return
+    model, roles = project.model, project.roles
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        notation = preference(segments, "Format", "python", options=_NOTATIONS)
+        default = "rule" if all(rule.formula for rule in readout.rules) else "whole"
+        scope = preference(
+            segments, "What", default, options={"rule": "The formula", "whole": "The whole model"}
+        )
+        st.space("stretch")
+        download(
+            "Excel workbook with the rows",
+            lambda: write_workbook(readout, model, roles, project.samples),
+            project,
+            ".xlsx",
+        )
+    text = compute(
+        "the export",
+        lambda _: (
+            export_rule(readout, model, roles, notation)
+            if scope == "rule"
+            else export_network(model, roles, notation)
+        ),
+    )
+    if text:
+        if len(text) <= _MOST_CHARACTERS:
+            st.code(text, language=notation if notation in _ENDINGS else None, wrap_lines=True)
+        download("Download this text", text.encode, project, _ENDINGS.get(notation, ".txt"))

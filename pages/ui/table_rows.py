@@ -1,0 +1,116 @@
+"""The training table as a grid, with each row's output, error and prediction beside it."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from core.errors import InputError
+from core.fitting.metrics import measure_errors
+from core.placing import remove_row
+from core.project import Project
+from core.reports import count, describe_incomplete_rows
+from core.scanning.references import check_formula
+from core.tables.roles import find_incomplete_rows
+from core.tables.writing import PLAIN_NUMBER, write_csv
+from core.typing_in import type_cells
+
+from .grid import Edits, choose_page, show_grid
+from .project_menu import download
+from .state import Visit, read_widget
+from .widgets import action, number_editor, show_notes, show_refusal
+
+
+def show_rows(visit: Visit) -> None:
+    project, config = visit.project, st.column_config
+    table, top = project.table, st.container()
+
+    def add(project: Project) -> Project:
+        visit.kept["added a row"] = True
+        return project.with_table(project.table.with_rows([{}]))
+
+    with top.container(horizontal=True, vertical_alignment="center"):
+        action("Add a row", add, icon=":material/add:")
+        rows = choose_page("table page", len(table), at_end=visit.kept.pop("added a row", False))
+        with st.popover("Remove rows", type="tertiary"):
+            number_editor("Remove row number", None, _remove_numbered)
+            action("Remove every row", lambda p: p.with_table(p.table.take(slice(0))))
+        download("CSV", lambda: write_csv(table, for_spreadsheet=True).encode("utf-8-sig"), project, ".csv")
+
+    def remove() -> None:
+        visit.edit(lambda p: remove_row(p, rows[read_widget("remove row")["row"]]))
+
+    def apply(edits: Edits) -> bool:
+        cells = [(rows[line], table.names[int(column)], text or "") for line, column, text in edits]
+        refusals: list[str] = []
+
+        def change(project: Project) -> Project:
+            changed, refusals[:] = type_cells(project, cells)
+            return changed
+
+        if not visit.edit(change, "rows"):
+            return False
+        if refusals:
+            visit.errors["rows"] = InputError(" ".join(refusals[:5]))
+        now = visit.project.table
+        return (
+            all(
+                text == now[name].labels[row]
+                or (now[name].is_numeric and not now[name].blank[row] and PLAIN_NUMBER.fullmatch(text))
+                for row, name, text in cells
+            )
+            and not refusals
+        )
+
+    page = table.take(slice(rows.start, rows.stop))
+    columns: dict[str, tuple[Any, Any]] = {
+        "number": ([r + 1 for r in rows], config.NumberColumn("#", disabled=True, width=44))
+    }
+    for index, column in enumerate(page.columns):
+        # Numbers are edited as text, because a number column would take a pasted 23,4 for 234.
+        columns[str(index)] = (
+            column.labels.tolist(),
+            config.TextColumn(column.name, alignment="right" if column.is_numeric else "left"),
+        )
+    for title, texts in _judge_rows(project, rows).items():
+        columns[f"shown {title}"] = (texts, config.TextColumn(title, disabled=True))
+    buttons = config.ButtonColumn("", type="tertiary", width=40, on_click=remove, key="remove row")
+    columns["remove"] = ([":material/delete:"] * len(rows), buttons)
+    show_refusal("rows")
+    show_grid("rows", columns, lambda: (visit.project.table.digest, rows), apply, 560)
+    if incomplete := describe_incomplete_rows(project):
+        show_notes([f"Left out of training: {count(len(incomplete), 'row')}.", "; ".join(incomplete[:8])])
+
+
+def _remove_numbered(project: Project, number: float) -> Project:
+    if number % 1 or not 1 <= number <= len(project.table):
+        raise InputError(f"There is no row {number:g}.")
+    return remove_row(project, int(number) - 1)
+
+
+def _judge_rows(project: Project, rows: range) -> dict[str, list[str]]:
+    """The columns beside the table, as text for each of `rows`."""
+    model, roles, everything = project.model, project.roles, project.samples
+    is_shown = (everything.rows >= rows.start) & (everything.rows < rows.stop)
+    samples = everything.take(is_shown)
+    outputs, predicted = model.outputs(samples.inputs), model.predict(samples.inputs)
+    pattern, labels = "{:.6f}" if model.classes else "{:.6g}", (*roles.classes, "", "")
+    judged = {"Error": list(map(pattern.format, measure_errors(model, samples)))}
+    notes = np.where(np.isin(samples.rows, project.split[1].rows), "held out", "").astype(object)
+    notes[project.table.forcing[samples.rows] & (project.aim == "general")] = "weighted"
+    if model.classes:
+        own = outputs[np.arange(len(samples)), samples.targets if model.classes > 2 else 0]
+        answers = [labels[p] + " ✗" * int(p != t) for p, t in zip(predicted, samples.targets, strict=True)]
+        judged = {"Output": list(map(pattern.format, own)), **judged, "Predicted": answers}
+        if project.curves and roles.target not in project.curves[-1].columns:
+            wrong = check_formula(project.curves[-1], roles.inputs, everything).wrong[is_shown]
+            judged["Curve check"] = ["✗ wrong side" if flag else "✓" for flag in wrong]
+    else:
+        judged = {"Predicted": list(map(pattern.format, predicted)), **judged}
+    judged["Note"] = notes.tolist()
+    columns = {title: np.full(len(rows), "", object) for title in judged}
+    for title, texts in judged.items():
+        columns[title][samples.rows - rows.start] = texts
+    for row, reason in find_incomplete_rows(project.table.take(slice(rows.start, rows.stop)), roles).items():
+        columns["Note"][row] = f"⚠ left out: {reason}"
+    return {title: texts.tolist() for title, texts in columns.items()}
