@@ -1,0 +1,201 @@
+"""What hidden nodes can draw: any curve, given enough of them, and noise too."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..charts.figure import Figure, Style
+from ..charts.graphs import draw_losses, draw_sizes, trace_loss
+from ..charts.palette import GRAY
+from ..charts.plot import Layers, draw_plot
+from ..examples import Recipe, load_example
+from ..fitting.sizes import Size
+from ..models.designs import count_free_parameters
+from ..project import Project
+from ..reports import count
+from ..results import measure_fit
+from .controls import Slider, Typed
+from .lesson import Lesson, Scene
+from .working import get_network, measure_unexplained, set_weights, spell, train
+
+LESSON = Lesson(
+    4,
+    "approximation",
+    "Universal approximation",
+    "Match any curve piece by piece, weigh width against depth, and overfit on purpose.",
+    minutes=12,
+    questions={
+        "If one hidden layer can match any curve, why build deep networks?": "The promise says nothing about "
+        "how many nodes it takes. A later layer reuses what earlier ones have built, which can take far fewer.",
+        "You chose the size by its held-out error. Is that error still a fair forecast?": "It is a little "
+        "hopeful, because those rows helped with the choice. A careful test keeps a third set of rows until the end.",
+    },
+)
+
+CLOSE = 0.01
+WAVE = "y = sin(2x) + x/2"
+ZIGZAG = "y = abs(abs(abs(abs(x) - 2.5) - 1.25) - 0.625)"
+NOISE, WIDTHS = 0.3, range(1, 13)
+
+
+def sample(text: str, rows: int, design: str, noise: float = 0.0) -> Project:
+    return (
+        load_example("function", Recipe(rows, noise, 0, text)).with_design(design).with_settings(budget=400)
+    )
+
+
+def draw_fit(project: Project, *, parts: bool = False, curves: bool = False) -> Figure:
+    view = replace(project.view(0.15), x=project.view(0.0).x)
+    return draw_plot(project, view, Layers(parts=parts, curves=curves, residuals=False))
+
+
+def count_pieces(project: Project) -> int:
+    """A ReLU network's curve is straight until a node switches on or off, and even then it may not bend."""
+    network, stops = get_network(project), np.linspace(*project.view(0.0).x, 2_000)[:, None]
+    is_bent = abs(np.diff(network.predict(stops), 2)) > 1e-9
+    return 1 + int((is_bent[1:] & ~is_bent[:-1]).sum())
+
+
+def spell_share(share: float) -> str:
+    return f"{share:.1%}" if share < 10 else f"{share:,.0%}"
+
+
+@LESSON.step(
+    "Piece by piece", Typed("Function", WAVE, WAVE), Slider("Hidden nodes", 1, 16, 1, start=1, answer=8)
+)
+def add_nodes(text: str, nodes: int) -> Scene:
+    project = train(sample(text, 61, f"{nodes}:tanh").with_settings(goal=CLOSE / 4))[0]
+    left = measure_unexplained(project)
+    return Scene(
+        text="Each tanh node draws one S-shaped piece, and the output adds the pieces up. With enough of them, "
+        "one hidden layer can match any continuous curve over a limited range. **Error left** compares its "
+        "MSE with that of a flat line.",
+        task=f"Add nodes until the error left is under {CLOSE:.0%}. Then type a function of your own.",
+        is_done=left < CLOSE,
+        hint=f"With {count(nodes, 'node')}, it can't follow every rise and fall.",
+        takeaway=f"It took {count(nodes, 'node')}, and nobody told the network the formula. A curve with more "
+        "rises and falls needs more.",
+        project=project,
+        figures={"The function, the network, and each node's part": draw_fit(project, parts=True)},
+        readings={"Weights": str(count_free_parameters(project.model)), "Error left": spell_share(left)},
+    )
+
+
+@LESSON.step("A deep ReLU network", Slider("Training steps", 0, 600, 20, start=0, answer=600))
+def go_deep(steps: int) -> Scene:
+    project = sample(WAVE, 61, "12,12,12:relu").with_settings(optimizer="adam", budget=max(1, steps))
+    project, run = train(project)
+    project = project if steps else project.with_hand_set(run.frames[0].step.model())
+    left, losses = measure_unexplained(project), trace_loss(run.frames[: None if steps else 1])
+    history = draw_losses({"": losses})
+    history.view = replace(history.view, x=(-15.0, 615.0), y=(1e-4, 10.0))
+    return Scene(
+        text="A **ReLU** node passes a positive sum on, and turns a negative one into 0: a straight line with one "
+        f"bend. This network has {len(get_network(project).wiring.layers) - 2} hidden layers of them, and "
+        f"{count_free_parameters(project.model)} weights that start at random.",
+        task=f"Train it until the error left is under {CLOSE:.0%}.",
+        is_done=left < CLOSE,
+        hint="Descent is still moving the bends to where they are needed."
+        if steps
+        else "Random weights draw a curve that has nothing to do with the rows.",
+        takeaway=f"It looks like a curve, but it is {count_pieces(project)} straight pieces. Each step was the "
+        "same as for one neuron: every weight moved a little way downhill.",
+        project=project,
+        figures={"The rows and the network": draw_fit(project), "The error so far": history},
+        readings={"Straight pieces": str(count_pieces(project)), "Error left": spell_share(left)},
+    )
+
+
+def build_folds(layers: int) -> Project:
+    """ReLU(v) + ReLU(-v) is |v|, so each pair of nodes folds what the pair before it made."""
+    project = sample(ZIGZAG, 65, ",".join(["2"] * layers) + ":relu")
+    weights, sources, crease = {}, ["B1"], 0.0
+    for layer in range(layers):
+        pair = [f"B{2 * layer + 2}", f"B{2 * layer + 3}"]
+        for node, sign in zip(pair, (1.0, -1.0), strict=True):
+            weights |= {f"{source}→{node}": sign for source in sources} | {f"{node} bias": -sign * crease}
+        sources, crease = pair, project.view(0.0).x[1] / 2 ** (layer + 1)
+    height = project.samples.targets.max() / (2 * crease)
+    return set_weights(project, weights | {f"{source}→B{2 * layers + 2}": height for source in sources})
+
+
+@LESSON.step("Width against depth", Slider("Hidden nodes in each network", 2, 8, 2, start=2, answer=8))
+def compare_shapes(nodes: int) -> Scene:
+    deep, wide = build_folds(nodes // 2), train(sample(ZIGZAG, 65, f"{nodes}:relu"))[0]
+    return Scene(
+        text="Two ReLU networks of equal size take on a zigzag. The wide one has all its nodes in one layer, and "
+        "is trained. The deep one has two nodes to a layer, set by hand so that each layer folds the picture "
+        "before it in half.",
+        task="Give both more nodes, until one of them matches the zigzag.",
+        is_done=min(map(measure_unexplained, (deep, wide))) < CLOSE,
+        hint=f"The zigzag has {count_pieces(build_folds(4))} straight pieces. Which network gains them faster?",
+        takeaway=f"Each layer doubled the pieces, to {count_pieces(deep)}. In one layer, a node adds only one "
+        f"bend, so {nodes} nodes can make {nodes + 1} pieces at most. Training seldom finds such neat folds, though.",
+        project=deep,
+        figures={
+            f"Wide: 1 layer of {nodes}": draw_fit(wide),
+            f"Deep: {count(nodes // 2, 'layer')} of 2": draw_fit(deep),
+        },
+        readings={
+            "Wide: weights": str(count_free_parameters(wide.model)),
+            "Wide: pieces": str(count_pieces(wide)),
+            "Deep: weights": str(count_free_parameters(deep.model)),
+            "Deep: pieces": str(count_pieces(deep)),
+        },
+    )
+
+
+def fit_noisy(nodes: int) -> Project:
+    return train(sample("y = sin(x) + x/3", 40, f"{nodes}:tanh", NOISE).with_held_out(0.5))[0]
+
+
+def measure_size(nodes: int) -> Size:
+    project = fit_noisy(nodes)
+    errors = measure_fit(project)[0], measure_fit(project, held_out=True)[0]
+    return Size(project.design, 1, nodes, *errors)
+
+
+def find_best_width() -> int:
+    return min(WIDTHS, key=lambda nodes: measure_size(nodes).held_out_mse)
+
+
+def read_errors(size: Size) -> dict[str, str]:
+    return {"Training MSE": f"{size.training_mse:.3f}", "Held-out MSE": f"{size.held_out_mse:.3f}"}
+
+
+@LESSON.step("Overfit on purpose", Slider("Hidden nodes", 1, WIDTHS[-1], 1, start=1, answer=WIDTHS[-1]))
+def overfit(nodes: int) -> Scene:
+    project, size = fit_noisy(nodes), measure_size(nodes)
+    return Scene(
+        text=f"Real rows are noisy. The network trains on the {len(project.split[0])} solid ones, while the "
+        f"{len(project.split[1])} hollow ones are **held out** to test it. With too few nodes it **underfits**: "
+        "it misses the shape of both.",
+        task=f"Add nodes until the training MSE is below {CLOSE}. What happens to the held-out rows?",
+        is_done=size.training_mse < min(CLOSE, size.held_out_mse),
+        hint="The curve still misses some of the solid rows.",
+        takeaway=f"On rows that it hasn't seen, the MSE is {spell(size.held_out_mse, 3)}. The network has "
+        "bent itself to the noise in its training rows. That is **overfitting**.",
+        project=project,
+        figures={"Noisy rows, and the true curve behind them": draw_fit(project, curves=True)},
+        readings=read_errors(size),
+    )
+
+
+@LESSON.step("Choose the size", Slider("Hidden nodes", 1, WIDTHS[-1], 1, WIDTHS[-1], answer=find_best_width))
+def choose_size(nodes: int) -> Scene:
+    project, size, best = fit_noisy(nodes), measure_size(nodes), find_best_width()
+    sizes = draw_sizes([measure_size(width) for width in WIDTHS])
+    sizes.x_title = "Hidden nodes"
+    sizes.add_lines([[(nodes, height) for height in sizes.view.y]], Style(GRAY, 8, opacity=0.35))
+    return Scene(
+        text="The training error tends to fall with every node, so it can't tell you when to stop. The held-out "
+        "error can: it falls while the network learns the shape, and rises once it learns the noise.",
+        task="Choose a size that does best on the held-out rows.",
+        is_done=size.held_out_mse <= 1.15 * measure_size(best).held_out_mse,
+        hint=f"This network {'overfits' if nodes > best else 'underfits'}. Follow the dashed line on the right.",
+        takeaway=f"With {count(nodes, 'node')}, it follows the shape and leaves most of the noise. No size can "
+        f"expect to beat the noise itself, which accounts for an MSE of about {spell(NOISE**2)}.",
+        project=project,
+        figures={"The fit": draw_fit(project, curves=True), "Error against size": sizes},
+        readings=read_errors(size),
+    )

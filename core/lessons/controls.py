@@ -1,0 +1,60 @@
+"""What a step can be played with. Each control has a `start`, and an `answer` that "Show me" sets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+Value: TypeAlias = float | str
+Values: TypeAlias = tuple[Value, ...]
+
+
+@dataclass(frozen=True)
+class Slider:
+    """It gives whole numbers if all its own numbers are ints. An `answer` that takes a fit is a function."""
+
+    label: str
+    low: float
+    high: float
+    step: float
+    start: float
+    answer: float | Callable[[], float]
+
+    def snap(self, value: float) -> float:
+        """The nearest position, free of the rounding error that a browser adds."""
+        snapped = round(self.low + round((value - self.low) / self.step) * self.step, 10)
+        return snapped + 0
+
+
+@dataclass(frozen=True)
+class Choice:
+    """It starts on the first option."""
+
+    label: str
+    options: tuple[str, ...]
+    answer: str
+
+    @property
+    def start(self) -> str:
+        return self.options[0]
+
+
+@dataclass(frozen=True)
+class Button:
+    """Its value is how often it has been pressed, up to `most`."""
+
+    label: str
+    most: int = 1
+    answer: int = 1
+    start: int = 0
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A line of text. The step may refuse it with an `InputError`."""
+
+    label: str
+    start: str
+    answer: str
+
+
+Control: TypeAlias = Slider | Choice | Button | Typed

@@ -1,0 +1,76 @@
+"""A lesson is a list of steps, and a step is a function from its controls' values to a `Scene`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..caching import remember
+from ..charts.figure import Figure
+from ..project import Project
+from .controls import Control, Values
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Everything that a step shows. Its words are Markdown, so they must never quote what a person typed.
+
+    `text` and `task` sit above the controls, and must not change with them. `takeaway` is shown while the
+    check `is_done`, and `hint` while it isn't. `figures` holds one or two, by title; `table` holds columns, by
+    heading; `formula` is LaTeX. `project` is what the Workbench opens.
+    """
+
+    text: str
+    task: str
+    is_done: bool
+    hint: str
+    takeaway: str
+    project: Project
+    figures: Mapping[str, Figure]
+    readings: Mapping[str, str]
+    table: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    formula: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    title: str
+    controls: tuple[Control, ...]
+    build: Callable[..., Scene]
+
+    @property
+    def start(self) -> Values:
+        return tuple(control.start for control in self.controls)
+
+    @property
+    def answer(self) -> Values:
+        return tuple(c.answer() if callable(c.answer) else c.answer for c in self.controls)
+
+    def play(self, values: Values) -> Scene:
+        """The scene for one value of each control. It is shared, so don't change its figures."""
+        return remember(("lesson step", self, values), lambda: self.build(*values))
+
+    def export(self, values: Values) -> Project:
+        """The scene's project, under this step's title."""
+        return replace(self.play(values).project, title=f"Lesson: {self.title}")
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """`name` goes in links. `questions` are for discussion afterward, each with its answer."""
+
+    number: int
+    name: str
+    title: str
+    about: str
+    minutes: int
+    questions: Mapping[str, str] = field(default_factory=dict)
+    credit: str = ""
+    steps: list[Step] = field(default_factory=list)
+
+    def step(self, title: str, *controls: Control) -> Callable[[Callable[..., Scene]], Step]:
+        """Add the decorated function as the next step. It gets one argument for each control, in order."""
+
+        def add(build: Callable[..., Scene]) -> Step:
+            self.steps.append(Step(title, controls, build))
+            return self.steps[-1]
+
+        return add

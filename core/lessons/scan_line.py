@@ -1,0 +1,197 @@
+"""The CT scan, first half: open a trained network and find a straight line inside."""
+
+import numpy as np
+
+from ..charts.figure import Figure, Style
+from ..charts.overlays import add_sweep
+from ..charts.palette import GRAY, class_color, class_shape, line_color
+from ..charts.plot import add_model, draw_plot
+from ..fitting.reasons import format_mse
+from ..fitting.settings import GOAL
+from ..models.designs import count_free_parameters
+from ..project import Project
+from ..reports import count
+from ..results import find_curve_lines, find_scan, measure_fit, score_curve
+from ..scanning.sweep import sweep_rows
+from .article import (
+    CREDIT,
+    LINE,
+    START,
+    THRESHOLD,
+    VIEW,
+    draw_rows,
+    list_errors,
+    name_people,
+    read_latex,
+    take_rows,
+)
+from .controls import Button, Slider
+from .drawing import draw_network
+from .lesson import Lesson, Scene
+from .working import read_fit, spell, train
+
+LESSON = Lesson(
+    5,
+    "line",
+    "The CT scan: a line",
+    "Train a tiny network, scan it to see the function inside, and force it to find another.",
+    minutes=10,
+    questions={
+        "Both networks had an MSE that printed as zero. Which line was right?": "Each was right about its own "
+        "rows. A perfect score says nothing about the places where there are no rows.",
+        "Where would one more row change the line the most?": "On the wrong side of it. A row that the network "
+        "already gets right, far from the line, changes next to nothing.",
+    },
+    credit=CREDIT,
+)
+
+M, F = 0, 1
+FARTHEST, CLOSE = 60, 0.02
+
+
+def fit(rows: int) -> Project:
+    return train(take_rows(rows))[0]
+
+
+@LESSON.step("Six rows and a black box", Button("Optimize"))
+def start(has_run: int) -> Scene:
+    blank = take_rows(START)
+    project = fit(START) if has_run else blank.with_hand_set(blank.model)
+    mse = measure_fit(project)[0]
+    return Scene(
+        text=f"Here are {len(project.samples)} people, by weight and height. A network of "
+        f"{count_free_parameters(project.model)} weights is to answer 1 for F and 0 for M. A row's **error** is "
+        "how far its output is from that target.",
+        task=f"Optimize the weights, until the MSE prints as {format_mse(0)}.",
+        is_done=mse < GOAL,
+        hint="All the weights are still 1, so it gives everyone much the same answer.",
+        takeaway="Every row is right. But what rule has it learned? You can't tell by looking at the weights, "
+        "which is why networks are called black boxes.",
+        project=project,
+        figures={
+            "The people": name_people(draw_rows(project), project),
+            "The network": draw_network(project, has_table=True),
+        },
+        readings=read_fit(project),
+        table=list_errors(project),
+    )
+
+
+def slide_rows(figure: Figure, project: Project, target: int, pounds: float) -> tuple[int, int]:
+    """Draw one class's rows, slid by at most `pounds`. Gives how many have stopped, and how many can."""
+    sweep = sweep_rows(project.model, project.samples.take(project.samples.targets == target), VIEW)
+    starts, color, shape = sweep.moved.inputs, class_color(target), class_shape(target)
+    ends, has_stopped = (
+        starts + (sweep.ends - starts).clip(-pounds, pounds),
+        abs(sweep.ends - starts)[:, 0] <= pounds,
+    )
+    figure.add_lines(list(np.hstack([starts, ends])), Style(color, 1.5, opacity=0.6))
+    figure.add_dots(ends[~has_stopped], color, shape, 70, opacity=0.55)
+    figure.add_dots(ends[has_stopped], color, shape, 130, is_hollow=True)
+    figure.add_dots([], GRAY, name="stopped", is_hollow=True)
+    return int(has_stopped.sum()), len(starts)
+
+
+def add_band(figure: Figure, project: Project) -> None:
+    """The two dotted lines along which scanned rows stop."""
+    for contour in find_scan(project, VIEW).contours:
+        if contour.level != 0.5:
+            figure.add_lines([contour.points], Style(class_color(int(contour.level > 0.5)), 2, 3))
+    figure.add_lines([], Style(GRAY, dash=3), f"error {THRESHOLD}")
+
+
+@LESSON.step("Scan from one side", Slider("Pounds added to the F rows", 0, FARTHEST, 1, 0, answer=FARTHEST))
+def scan_one_side(pounds: int) -> Scene:
+    project = fit(START)
+    figure = name_people(draw_rows(project), project)
+    stopped, moved = slide_rows(figure, project, F, pounds)
+    return Scene(
+        text="Darren Lott's **CT scan** looks inside without opening the box. Take an F row, keep its height, "
+        "and add pounds while asking the network again and again. Stop the row as soon as its error passes "
+        f"{THRESHOLD}: there the network begins to doubt.",
+        task="Slide the F rows until all have stopped.",
+        is_done=0 < stopped == moved,
+        hint=f"The network is still sure about {count(moved - stopped, 'row')}.",
+        takeaway="They stop at different places, but not at random. Each has run into the edge of something "
+        "inside the network.",
+        project=project,
+        figures={"The scan": figure},
+        readings={"F rows stopped": f"{stopped} of {moved}"},
+    )
+
+
+@LESSON.step(
+    "Scan from both sides", Slider("Pounds taken from the M rows", 0, FARTHEST, 1, 0, answer=FARTHEST)
+)
+def scan_both_sides(pounds: int) -> Scene:
+    project = fit(START)
+    figure = name_people(draw_rows(project), project)
+    slide_rows(figure, project, F, FARTHEST)
+    stopped, moved = slide_rows(figure, project, M, pounds)
+    if is_done := 0 < stopped == moved:
+        add_band(figure, project)
+    return Scene(
+        text="The F rows came from the left. Now bring the M rows in from the right, by the same rule. "
+        "Whatever separates the two classes must lie between the two sets of marks.",
+        task="Slide the M rows until all have stopped.",
+        is_done=is_done,
+        hint=f"The network is still sure about {count(moved - stopped, 'row')}.",
+        takeaway="Rows of any height would stop on the two dotted lines. Between them lies the function that "
+        "the network has learned: its **boundary**.",
+        project=project,
+        figures={"The scan": figure},
+        readings={"M rows stopped": f"{stopped} of {moved}"},
+    )
+
+
+def draw_scan(project: Project) -> Figure:
+    figure = draw_rows(project)
+    add_sweep(figure, project, sweep_rows(project.model, project.samples, VIEW, threshold=THRESHOLD))
+    add_band(figure, project)
+    return figure
+
+
+@LESSON.step("Add four rows", Button("Add a row", most=LINE - START, answer=LINE - START))
+def add_rows(added: int) -> Scene:
+    project, first = fit(START + added), fit(START)
+    figure = name_people(draw_scan(project), project, START)
+    add_model(figure, project, first.model, Style(GRAY, 1.5, opacity=0.7), f"with {START} rows")
+    missed = measure_fit(project.with_hand_set(first.model))[1] or 0
+    return Scene(
+        text=f"That boundary is only one of many that fit {START} rows. A few well-placed rows can force the "
+        "network to find another. After each new row, it is optimized and scanned again.",
+        task=f"Add {LINE - START} rows, one at a time, and watch the scan swing.",
+        is_done=len(project.samples) == LINE and measure_fit(project)[0] < GOAL,
+        hint=f"{count(LINE - len(project.samples), 'row')} to go.",
+        takeaway=f"The old boundary gets {missed} of the {added} new rows wrong, so it had to move. The MSE is "
+        f"{format_mse(measure_fit(project)[0])} again, for a quite different function.",
+        project=project,
+        figures={"The scan": figure},
+        readings=read_fit(project),
+    )
+
+
+@LESSON.step(
+    "Name the line",
+    Slider("Slope", -1.0, 2.0, 0.1, start=0.0, answer=1.0),
+    Slider("Intercept", -4.0, 4.0, 0.5, start=0.0, answer=1.0),
+)
+def name_line(slope: float, intercept: float) -> Scene:
+    project = fit(LINE).with_curve(f"y = {slope:g}x {'-' if intercept < 0 else '+'} {abs(intercept):g}")
+    curve, (pounds, inches) = project.curves[0], project.center.values()
+    gap = score_curve(project, curve, VIEW).distance or 0.0
+    figure = draw_plot(project, VIEW) if gap < CLOSE else draw_scan(project)
+    figure.add_lines(find_curve_lines(project, curve, VIEW), Style(line_color(0), 2, 7), curve.label)
+    return Scene(
+        text="The scan looks straight, so it should have a short formula. The network measures from a fixed "
+        f"center: x is Pounds − {spell(pounds)}, and y is Inches − {spell(inches)}.",
+        task="Lay the dashed line between the two dotted ones.",
+        is_done=gap < CLOSE,
+        hint="Turn it with the slope first. Then raise or lower it with the intercept.",
+        takeaway=f"Under the plot is the formula that boxscan reads from the network. All its "
+        f"{count_free_parameters(project.model)} weights come down to a line that you could draw with a ruler.",
+        project=project,
+        figures={"The scan and your line": figure},
+        readings={"Widest gap, as a share of the view": f"{gap:.1%}"},
+        formula=read_latex(project) if gap < CLOSE else "",
+    )

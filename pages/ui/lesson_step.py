@@ -1,0 +1,131 @@
+"""One step of a lesson: its words and controls on the left, and what they do on the right."""
+
+from collections.abc import Mapping, Sequence
+
+import streamlit as st
+
+from core.errors import InputError
+from core.lessons.catalog import Place
+from core.lessons.drawing import HEIGHT, HEIGHT_OVER_TABLE
+from core.lessons.lesson import Scene
+from core.lessons.notebook import Notebook
+
+from .lesson_controls import show_controls
+from .lesson_place import get_notebook, open_place
+from .plots import show_figure
+from .shell import go_to
+from .state import Visit
+from .widgets import bound, segments, show_error
+
+# Larger words, for the back of the room, and tighter spacing, so that a step fits a 768-pixel screen.
+_STYLE = """<style>
+.st-key-lesson-words p, .st-key-lesson-check p { font-size: 1.1rem; line-height: 1.42; }
+.st-key-lesson-words h4 { padding: 0.1rem 0 0.5rem; }
+.st-key-lesson-controls [data-testid="stWidgetLabel"] p { font-size: 1rem; }
+.st-key-lesson-controls [data-testid="stSlider"] { padding: 0 0.5rem; }
+.st-key-lesson-check [data-testid="stAlertContainer"] { padding: 0.6rem 0.8rem; }
+.st-key-lesson-table table { width: 100%; margin: 0; font-variant-numeric: tabular-nums; }
+.st-key-lesson-table :is(td, th) { padding: 0.05rem 0.5rem !important; }
+.st-key-lesson-formula .katex-display { margin: 0; }
+</style>"""
+
+
+def show_step(visit: Visit, place: Place) -> None:
+    notebook = get_notebook(visit)
+    scene, refusal = notebook.play(place.step)
+    st.html(_STYLE)
+    _show_steps(notebook, place)
+    panel, stage = st.columns([35, 65], gap="medium")
+    with panel:
+        with st.container(key="lesson-words", gap="xsmall"):
+            st.markdown(f"#### {place.step.title}", anchors=False)
+            st.markdown(scene.text)
+            st.markdown(f":primary[**Try it:**] {scene.task}")
+        with st.container(key="lesson-controls", gap="xsmall"):
+            show_controls(notebook, place)
+        with st.container(key="lesson-check"):
+            _show_check(scene, refusal)
+        _show_actions(visit, notebook, place)
+    with stage:
+        _show_stage(scene)
+        with st.empty():
+            if place.lesson.credit:
+                st.caption(place.lesson.credit)
+
+
+def _show_steps(notebook: Notebook, place: Place) -> None:
+    lesson, before, after = place.lesson, place.moved(-1), place.moved(1)
+    marks = {n: f"{n}{' ✓' * (step in notebook.passed)}" for n, step in enumerate(lesson.steps, 1)}
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.button("All lessons", on_click=open_place, args=(None,), icon=":material/apps:", type="tertiary")
+        st.markdown(f"&ensp;**{lesson.number}. {lesson.title}**&ensp;", width="content")
+        bound(
+            segments,
+            "Step",
+            place.number,
+            lambda number: open_place(Place(lesson, number)),
+            options=marks,
+            key=f"steps of {lesson.name}",
+            label_visibility="collapsed",
+        )
+        st.space("stretch")
+        with st.popover("Discuss", icon=":material/forum:", type="tertiary", disabled=not lesson.questions):
+            for question, answer in lesson.questions.items():
+                st.expander(question).markdown(answer)
+        st.button("Back", on_click=open_place, args=(before,), disabled=before is None)
+        st.button(
+            "Finish" if after is None else "Next" if after.lesson is lesson else "Next lesson",
+            key="lesson-next",
+            on_click=open_place,
+            args=(after,),
+            type="primary" if place.step in notebook.passed else "secondary",
+        )
+
+
+def _show_check(scene: Scene, refusal: InputError | None) -> None:
+    if refusal:
+        show_error(refusal)
+        st.caption("The chart still shows the last entry that worked.")
+    elif scene.is_done:
+        st.success(f"**Done.** {scene.takeaway}")
+    else:
+        st.info(f"**Not yet.** {scene.hint}")
+
+
+def _show_actions(visit: Visit, notebook: Notebook, place: Place) -> None:
+    step = place.step
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.button("Show me", on_click=notebook.show_answer, args=(step,))
+        st.button("Start over", on_click=notebook.start_over, args=(step,))
+        is_leaving = st.button(
+            "Open in the Workbench",
+            help="Experiment freely with this step's rows and weights. Your own work keeps its save, and Undo "
+            "returns to it.",
+        )
+    if is_leaving:
+        visit.desk.open(step.export(notebook.get_accepted(step)), is_own=False)
+        go_to("Workbench")
+
+
+def _show_stage(scene: Scene) -> None:
+    with st.container(horizontal=True, wrap=False):
+        for label, value in scene.readings.items():
+            st.metric(label, value)
+    has_side = len(scene.figures) > 1 or bool(scene.table)
+    columns = st.columns(2 if has_side else 1)
+    for slot, (title, figure) in enumerate(scene.figures.items()):
+        with columns[slot], st.container(gap="xxsmall"):
+            st.markdown(f"**{title}**")
+            show_figure(
+                figure, HEIGHT_OVER_TABLE if slot and scene.table else HEIGHT, f"lesson-figure-{slot}"
+            )
+    if scene.table:
+        columns[-1].container(key="lesson-table").markdown(_write_table(scene.table))
+    with st.empty():
+        if scene.formula:
+            st.container(key="lesson-formula").latex(scene.formula)
+
+
+def _write_table(columns: Mapping[str, Sequence[str]]) -> str:
+    rows = [list(columns), ["--:"] * len(columns), *zip(*columns.values(), strict=True)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
