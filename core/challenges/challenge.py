@@ -32,7 +32,7 @@ class Challenge:
 
 @dataclass(frozen=True)
 class Score:
-    """`met` says whether `distance` is within the tolerance; it counts only if the start rows are `intact`."""
+    """`met` says whether `distance` is within the tolerance. It needs the start rows `intact` to count."""
 
     distance: float
     added: int

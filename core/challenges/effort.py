@@ -28,5 +28,7 @@ def round_points(shares: Array, view: View, precision: Array | float) -> Array:
     points = view.to_points(shares.clip(0, 1)).copy()
     for axis, (low, high) in zip(view.axes, (view.x, view.y), strict=True):
         digits = np.broadcast_to(np.ceil(-np.log10(precision * (high - low))).astype(int), len(points))
-        points[:, axis] = np.clip(list(map(round, points[:, axis].tolist(), digits.tolist())), low, high) + 0.0
+        points[:, axis] = (
+            np.clip(list(map(round, points[:, axis].tolist(), digits.tolist())), low, high) + 0.0
+        )
     return points

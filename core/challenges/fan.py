@@ -101,7 +101,7 @@ def _choose_question(values: Array, grid: int) -> int | None:
 def _gather(
     model: Model, samples: Samples, settings: Settings, progress: Progress
 ) -> tuple[list[Model], str]:
-    """The fan's models, and how they were made. Teaching optimizers are too slow, so this always uses auto."""
+    """The fan's models, and how they were made. Teaching optimizers are too slow, so this uses auto."""
     random = np.random.default_rng(settings.seed)
     samples = samples.take(samples.deal(settings.seed))
     plain = Settings(seed=settings.seed, penalty=settings.penalty, relative=settings.relative, settle=False)

@@ -21,7 +21,10 @@ _REACH = 0.15
 def find_places(trials: Trials, *, is_polynomial: bool) -> Array:
     """Where the new rows should go, as shares of the view. If nothing holds, the closest try."""
     is_close = _find_miss(trials, _NONE, 1, _PASS) is None
-    if is_close and _find_miss(trials, _NONE, _limit(trials, _STREAK if is_polynomial else _PROOF), _PASS) is None:
+    if (
+        is_close
+        and _find_miss(trials, _NONE, _limit(trials, _STREAK if is_polynomial else _PROOF), _PASS) is None
+    ):
         return _NONE
     # Under a penalty, rows that hug the curve are outvoted.
     places = _pin(trials) if is_polynomial and not trials.settings.penalty else None
@@ -35,7 +38,9 @@ def _limit(trials: Trials, streak: int) -> int:
     return max(1, min(streak, trials.afford(streak / _PROOF / 4)))
 
 
-def _find_miss(trials: Trials, places: Array, streak: int, limit: float, *, loose: bool = False) -> Miss | None:
+def _find_miss(
+    trials: Trials, places: Array, streak: int, limit: float, *, loose: bool = False
+) -> Miss | None:
     """The first of `streak` fits that misses by more than the share `limit` of the tolerance."""
     for number in range(streak):
         miss = trials.run(places, loose=loose and number % 4 > 0)

@@ -97,8 +97,8 @@ def _split(part: Expression, values: Mapping[str, Array]) -> dict[str, Array]:
     if others or not (part.operation == "multiply" or (part.operation == "divide" and lettered is pieces[0])):
         letters = " and ".join(sorted(find_variables(part) - set(values)))
         raise InputError(
-            f"Exact ranges need each letter to multiply a term of its own, as in y = a x² + b. Here {letters} "
-            "can't be read that way."
+            "Exact ranges need each letter to multiply a term of its own, as in y = a x² + b. "
+            f"Here {letters} can't be read that way."
         )
     factor = np.prod([piece[_FIXED] for piece in pieces if piece is not lettered], axis=0)
     return {

@@ -28,7 +28,7 @@ def find_sides(samples: Samples) -> Array:
 
 
 def whiten(terms: Array) -> Array:
-    """A matrix that mixes the columns of `terms` into orthonormal ones, leaving out any that are redundant."""
+    """A matrix that mixes the columns of `terms` into orthonormal ones, leaving out the redundant."""
     sizes = np.abs(terms).max(axis=0)
     sizes[sizes == 0] = 1.0
     _, strengths, directions = np.linalg.svd(np.linalg.qr(terms / sizes, mode="r"), full_matrices=False)

@@ -146,4 +146,6 @@ class Target:
             return Miss(distance, spot, side)
         depths = self._grid_gaps * (self._grid_labels == (scores <= 0))
         is_deep = depths.max() > 0.8 * strays.max()
-        return Miss(distance, spot, side, self._grid[depths.argmax()] if is_deep else boundary[strays.argmax()])
+        return Miss(
+            distance, spot, side, self._grid[depths.argmax()] if is_deep else boundary[strays.argmax()]
+        )

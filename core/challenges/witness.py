@@ -17,7 +17,7 @@ _MOST_SETS = 60_000
 
 
 def shrink_witness(points: Array, sides: Array, known: Array, progress: Progress) -> tuple[Array, bool]:
-    """Indices of a smallest impossible set, given a `known` one, and whether every smaller set was ruled out."""
+    """Indices of a smallest impossible set, given a `known` one, and whether all smaller are ruled out."""
     order = np.lexsort((sides, *points.T))
     is_repeat = (points[order[1:]] == points[order[:-1]]).all(axis=1)
     if len(clashes := np.flatnonzero(is_repeat & (np.diff(sides[order]) != 0))):
@@ -79,7 +79,7 @@ def _find_triple(points: Array, scaled: Array, sides: Array, progress: Progress)
 
 
 def _is_between(triple: Array) -> bool:
-    """Whether the second point lies exactly between the others, taking numbers as the decimals they print as."""
+    """Whether the second point lies exactly between the others, taking numbers as they print."""
     start, middle, end = ([Fraction(repr(value)) for value in point] for point in triple.tolist())
     moves = [(m - s, e - s) for s, m, e in zip(start, middle, end, strict=True)]
     share = next(part / whole for part, whole in moves if whole)

@@ -8,11 +8,12 @@ import numpy as np
 
 from ..models.model import Model
 from ..shared_types import Array
-from .tracing import trace
+from .tracing import PRECISION, trace
 from .view import View, lay_grid
 
 LEVELS = (0.01, 0.5, 0.99)
-_TICKS = 129
+TICKS = 129
+_MOST_THROUGH = 20_000
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,9 @@ def measure_logits(model: Model, points: Array) -> Array:
     """Each output's log-odds, or the prediction for a numeric target: shape (rows, outputs).
 
     The band between 0.01 and 0.99 can be far thinner than a grid cell, but the log-odds stay smooth there.
+    A view's points can have a last column for the target, which is ignored.
     """
-    scores = model.scores(points)
+    scores = model.scores(points[:, : len(model.inputs)])
     if model.classes <= 2:
         return scores
     with np.errstate(all="ignore"):
@@ -69,11 +71,13 @@ def scan(
     *,
     levels: Sequence[float] | None = None,
     through: Array | None = None,
-    ticks: int = _TICKS,
+    ticks: int = TICKS,
+    precision: float = PRECISION,
 ) -> Scan:
     """Contour `model` over `view`. A numeric target gets round `levels` by default.
 
     A region smaller than a grid cell is still found if it holds one of the (x, y) pairs `through`.
+    Segments keep within about the share `precision` of the true line.
     """
 
     def field(shares: Array) -> Array:
@@ -91,6 +95,7 @@ def scan(
     if model.classes and through is not None:
         shares = view.to_shares(through)
         shares = shares[((shares > 0) & (shares < 1)).all(axis=1)]
+        shares = shares[:: 1 + len(shares) // _MOST_THROUGH]
         column, line = (shares * (ticks - 1)).astype(int).clip(0, ticks - 2).T
         corners = grid[line[:, None] + [0, 0, 1, 1], column[:, None] + [0, 1, 0, 1]] > 0
         hidden = shares[(corners != (field(shares) > 0)[:, None]).all(axis=1).any(axis=1)][:60]
@@ -99,9 +104,10 @@ def scan(
             grid = sample(across, up)
     wanted = [(output, level) for output in range(grid.shape[2]) for level in levels]
     heights = [(output, to_logit(level) if model.classes else level) for output, level in wanted]
+    traced = trace(field, across, up, grid, heights, has_poles=not model.classes, precision=precision)
     contours = (
         Contour(level, output, view.to_positions(line))
-        for (output, level), lines in zip(wanted, trace(field, across, up, grid, heights), strict=True)
+        for (output, level), lines in zip(wanted, traced, strict=True)
         for line in lines
     )
     return Scan(view, even, tuple(contours))

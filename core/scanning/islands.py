@@ -1,19 +1,18 @@
 """Pieces of boundary that the scan's grid misses, traced inside the cells that the proof left undecided."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..models.model import Model
 from ..shared_types import Array
-from .contours import Contour
+from .contours import TICKS, Contour
 from .references import resample
-from .tracing import trace
+from .tracing import PRECISION, Field, trace
 from .view import View, lay_grid
 
-SCAN_TICKS = 129
 _NEAR = 0.003  # of the view: this close to a line of the scan, a piece counts as drawn
+_SPECK = 0.008  # of the view: a loop this small needs a mark even if the grid happened to hit it
 _BLOCKS = 64
 _TILE_TICKS = 65
 _MOST_TILES = 200
@@ -39,14 +38,16 @@ def measure_leads(model: Model, view: View, shares: Array) -> Array:
     return leads
 
 
-def _trace_leads(field: Callable[[Array], Array], across: Array, up: Array) -> list[list[Array]]:
+def _trace_leads(field: Field, across: Array, up: Array, precision: float = PRECISION) -> list[list[Array]]:
     grid = field(lay_grid(across, up)).reshape(len(up), len(across), -1)
-    return trace(field, across, up, grid, [(output, 0.0) for output in range(grid.shape[2])])
+    return trace(
+        field, across, up, grid, [(output, 0.0) for output in range(grid.shape[2])], precision=precision
+    )
 
 
 def trace_boundary(model: Model, view: View) -> list[Array]:
     """The lines on which the winning class changes, as the scan's grid finds them, in table units."""
-    ticks = np.linspace(0, 1, SCAN_TICKS)
+    ticks = np.linspace(0, 1, TICKS)
     traced = _trace_leads(lambda shares: measure_leads(model, view, shares), ticks, ticks)
     return [view.to_positions(line) for lines in traced for line in lines]
 
@@ -57,7 +58,8 @@ def find_islands(model: Model, view: View, cells: Array, nodes: int) -> tuple[Is
 
     if not len(cells):
         return ()
-    drawn = KDTree(resample(trace_boundary(model, view), view, _NEAR / 2), balanced_tree=False)
+    lines = [line for line in trace_boundary(model, view) if not _is_speck(view.to_shares(line))]
+    drawn = KDTree(resample(lines, view, _NEAR / 2), balanced_tree=False)
     middles, reaches = (cells[:, :2] + cells[:, 2:]) / 2, np.hypot(*(cells[:, 2:] - cells[:, :2]).T) / 2
     gaps = drawn.query(middles, distance_upper_bound=_NEAR + reaches.max())[0]
     if not len(cells := cells[gaps > _NEAR + reaches]):
@@ -70,8 +72,12 @@ def find_islands(model: Model, view: View, cells: Array, nodes: int) -> tuple[Is
     return tuple(Island(_find_center(contours, view), tuple(contours)) for contours in pieces.values())
 
 
+def _is_speck(line: Array) -> bool:
+    return bool(np.ptp(line, axis=0).max() < _SPECK and np.abs(line[0] - line[-1]).max() < 1e-9)
+
+
 def _lay_tiles(cells: Array, most: int) -> tuple[Array, list[int]]:
-    """Boxes that cover `cells`, and the group of neighboring cells that each serves. Small groups go first."""
+    """Boxes that cover `cells`, and the group of neighboring cells that each serves. Small groups first."""
     from scipy.ndimage import label
 
     blocks = ((cells[:, :2] + cells[:, 2:]) * (_BLOCKS / 2)).astype(int).clip(0, _BLOCKS - 1)
@@ -93,7 +99,7 @@ def _lay_tiles(cells: Array, most: int) -> tuple[Array, list[int]]:
 
 
 def _trace_tiles(model: Model, view: View, tiles: Array) -> list[tuple[int, int, Array]]:
-    """Each line's tile, output and shares. The tiles are stacked, with gaps, so that one pass traces all."""
+    """Each line's tile, output and shares. The tiles are stacked, with gaps, and traced in one pass."""
 
     def to_shares(places: Array) -> Array:
         tile = (places[:, 1] // 2).astype(int).clip(0, len(tiles) - 1)
@@ -109,7 +115,7 @@ def _trace_tiles(model: Model, view: View, tiles: Array) -> list[tuple[int, int,
     up = (2 * np.arange(len(tiles))[:, None] + np.append(across, 1.5)).ravel()
     found = [
         (int(line[0, 1] // 2), output, to_shares(line))
-        for output, lines in enumerate(_trace_leads(field, across, up))
+        for output, lines in enumerate(_trace_leads(field, across, up, 1e-3))
         for line in lines
     ]
     return [(tile, output, line[~np.isnan(line[:, 0])]) for tile, output, line in found]

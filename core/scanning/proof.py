@@ -107,7 +107,7 @@ def _to_cells(middles: Array, size: float) -> Array:
 
 
 def _judge(scores: Enclosure) -> tuple[Array, Array, Enclosure]:
-    """For each cell: the class at its middle, how many others might beat it, and its lead over one of them."""
+    """For each cell: the class at its middle, how many others might beat it, and its lead over one."""
     if len(scores.middle) == 1:
         lead = Enclosure(*(part[0] for part in scores[:4]))
         winner, rivals = 1 * (lead.middle > 0), 1 * ~(np.abs(lead.middle) > lead.radius)

@@ -8,10 +8,10 @@ import numpy as np
 from ..expressions.curves import Curve
 from ..shared_types import Array
 from ..tables.samples import Samples
+from .contours import TICKS
 from .tracing import trace
 from .view import View, lay_grid
 
-_TICKS = 129
 _SPACING = 5e-4
 
 
@@ -21,8 +21,8 @@ def trace_curve(curve: Curve, columns: Sequence[str], view: View) -> list[Array]
     def field(shares: Array) -> Array:
         return curve.evaluate(dict(zip(columns, view.to_points(shares).T, strict=True)))[:, None]
 
-    ticks = np.linspace(0, 1, _TICKS)
-    grid = field(lay_grid(ticks, ticks)).reshape(_TICKS, _TICKS, 1)
+    ticks = np.linspace(0, 1, TICKS)
+    grid = field(lay_grid(ticks, ticks)).reshape(TICKS, TICKS, 1)
     return [
         view.to_positions(line) for line in trace(field, ticks, ticks, grid, [(0, 0.0)], has_poles=True)[0]
     ]
@@ -66,8 +66,10 @@ class FormulaCheck:
 
 
 def check_formula(curve: Curve, columns: Sequence[str], samples: Samples) -> FormulaCheck:
-    """Classify each row by its side of `curve`, with no network. The sides go to the classes they suit best."""
-    sides = np.nan_to_num(np.sign(curve.evaluate(dict(zip(columns, samples.inputs.T, strict=True)))))
+    """Classify each row by its side of `curve`, with no network. Each side goes to the class it suits."""
+    # With a lone input, the plot's other axis is the class.
+    points = np.column_stack([samples.inputs, samples.targets])
+    sides = np.nan_to_num(np.sign(curve.evaluate(dict(zip(columns, points.T, strict=False)))))
     classes, targets = range(samples.classes), samples.targets
     counts = np.array([np.bincount(targets[sides == side], minlength=samples.classes) for side in (1, -1)])
     above, below = max(

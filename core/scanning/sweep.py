@@ -1,6 +1,7 @@
 """The article's CT scan: slide each row along one input until the network starts to doubt it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -14,66 +15,85 @@ from .view import View
 
 _STOPS = 257
 _BATCH = 256
+_MOST_ARITHMETIC = 500_000_000  # parameters times points
 
 
 @dataclass(frozen=True)
 class Sweep:
     """`moved` holds the rows that met the threshold, and `ends` where they did, as (x, y) in table units.
 
-    Rows in `inside_band` start above the threshold. Rows in `unmet` reach the edge of the view first.
-    Both hold table indices.
+    Rows in `inside_band` start above the threshold. Rows in `unmet` meet it nowhere in view. Of a very long
+    table only an even sample is slid, and the rest are `skipped`. All three hold table indices.
     """
 
     moved: Samples
     ends: Array
     inside_band: Array
     unmet: Array
+    skipped: Array
 
 
 def sweep_rows(
     model: Model, samples: Samples, view: View, *, along: int = 0, threshold: float = 0.01
 ) -> Sweep:
-    """Slide each row both ways along the view's x axis (0) or y axis (1), and take the nearest crossing."""
+    """Slide each row both ways along the view's x axis (0) or y axis (1), and take the nearest crossing.
+
+    With a numeric target there is nothing to doubt, and along the target's own axis nothing changes.
+    """
     if not 0 < threshold < 1:
         raise InputError(f"The threshold must lie between 0 and 1, not {threshold:g}.")
+    if not model.classes:
+        none = samples.rows[:0]
+        return Sweep(samples.take(none), np.empty((0, 2)), none, samples.rows, none)
     level = 0.0 if model.has_step_output else to_logit(1 - threshold)
-    axis, (low, high) = view.axes[along], (view.x, view.y)[along]
-
-    def measure_confidence(points: Array, targets: Array) -> Array:
-        """Positive while the error is below the threshold."""
-        logits = measure_logits(model, points)
-        if model.classes > 2:
-            own: Array = logits[np.arange(len(points)), targets]
-        else:
-            # A step gives 0 at a sum of exactly 0, so that sum is right for class 0.
-            own = np.where(targets, logits[:, 0], 1e-300 - logits[:, 0])
-        return own - level
-
-    is_clear = measure_confidence(samples.inputs, samples.targets) > 0
-    stops = np.linspace(low, high, _STOPS)
-    ends = np.full(len(samples), np.nan)
-    in_view = np.flatnonzero(is_clear & (samples.inputs[:, axis] >= low) & (samples.inputs[:, axis] <= high))
-    for first in range(0, len(in_view), _BATCH):
-        batch = in_view[first : first + _BATCH]
-        points, targets, start = samples.inputs[batch], samples.targets[batch], samples.inputs[batch, axis]
-        path = np.repeat(points, _STOPS, axis=0)
-        path[:, axis] = np.tile(stops, len(batch))
-        is_doubted = measure_confidence(path, np.repeat(targets, _STOPS)).reshape(len(batch), -1) <= 0
-        for direction in (-1, 1):
-            ahead = direction * (stops - start[:, None])
-            reach = np.where(is_doubted & (ahead > 0), ahead, np.inf).min(axis=1)
-            met = np.flatnonzero(np.isfinite(reach))
-            near, far = points[met], points[met]
-            near[:, axis] += direction * np.maximum(reach[met] - (stops[1] - stops[0]), 0)
-            far[:, axis] += direction * reach[met]
-            found = find_crossings(lambda p, own=targets[met]: measure_confidence(p, own), near, far)[0][
-                :, axis
-            ]  # type: ignore[misc]
-            is_nearer = ~(np.abs(ends[batch[met]] - start[met]) <= np.abs(found - start[met]))
-            ends[batch[met[is_nearer]]] = found[is_nearer]
+    # With a lone input, the view's other axis is the class.
+    points = np.column_stack([samples.inputs, samples.targets])
+    is_clear = _measure_confidence(model, level, samples.targets, points) > 0
+    clear = np.flatnonzero(is_clear)
+    most = _MOST_ARITHMETIC // (_STOPS * (len(model.parameters) + 100))
+    slid = clear if len(clear) <= most else clear[np.linspace(0, len(clear) - 1, most).astype(int)]
+    ends, stops = np.full(len(samples), np.nan), np.linspace(*(view.x, view.y)[along], _STOPS)
+    for first in range(0, len(slid), _BATCH):
+        batch = slid[first : first + _BATCH]
+        ends[batch] = _slide(model, level, samples.targets[batch], points[batch], view.axes[along], stops)
     has_moved = ~np.isnan(ends)
-    positions = samples.inputs[has_moved][:, view.axes]
+    positions = points[has_moved][:, view.axes]
     positions[:, along] = ends[has_moved]
-    return Sweep(
-        samples.take(has_moved), positions, samples.rows[~is_clear], samples.rows[is_clear & ~has_moved]
-    )
+    unmet, skipped = samples.rows[slid[~has_moved[slid]]], samples.rows[np.setdiff1d(clear, slid)]
+    return Sweep(samples.take(has_moved), positions, samples.rows[~is_clear], unmet, skipped)
+
+
+def _measure_confidence(model: Model, level: float, targets: Array, points: Array) -> Array:
+    """Positive while the log-odds of each point's class are above `level`."""
+    logits = measure_logits(model, points)
+    if model.classes > 2:
+        own: Array = logits[np.arange(len(points)), targets]
+    else:
+        # A step gives 0 at a sum of exactly 0, so that sum is right for class 0.
+        own = np.where(targets, logits[:, 0], 1e-300 - logits[:, 0])
+    return own - level
+
+
+def _slide(model: Model, level: float, targets: Array, points: Array, axis: int, stops: Array) -> Array:
+    """Where on `axis` each point first loses confidence, or NaN if that isn't among the even `stops`."""
+    start, ends = points[:, axis], np.full(len(points), np.nan)
+    path = np.repeat(points, len(stops), axis=0)
+    path[:, axis] = np.tile(stops, len(points))
+    confidence = _measure_confidence(model, level, np.repeat(targets, len(stops)), path)
+    is_doubted = confidence.reshape(len(points), -1) <= 0
+    for direction in (-1, 1):
+        ahead = direction * (stops - start[:, None])
+        reach = np.where(is_doubted & (ahead > 0), ahead, np.inf).min(axis=1)
+        met = np.flatnonzero(np.isfinite(reach))
+        near, far = points[met], points[met]
+        near[:, axis] += direction * np.maximum(reach[met] - (stops[1] - stops[0]), 0)
+        far[:, axis] += direction * reach[met]
+        crossings, growth = find_crossings(
+            partial(_measure_confidence, model, level, targets[met]), near, far
+        )
+        found = crossings[:, axis]
+        # A row from outside the view may have crossed before it came in.
+        is_real = ~np.isnan(growth) & (found >= stops[0]) & (found <= stops[-1])
+        is_nearer = is_real & ~(np.abs(ends[met] - start[met]) <= np.abs(found - start[met]))
+        ends[met[is_nearer]] = found[is_nearer]
+    return ends

@@ -14,9 +14,13 @@ from ..shared_types import Array
 Field: TypeAlias = Callable[[Array], Array]
 """From positions, shape (count, 2), to values, shape (count, columns)."""
 
+PRECISION = 3e-5
+"""How far a straight segment may lie from the true line, by default, as a share of the view."""
+
 _HALVINGS = 10
-_SHARPEST_BEND = 0.05  # radians between neighboring segments
-_MOST_POINTS = 60_000
+_ROUNDS = 4
+_MOST_PIECES = 24  # into which one round cuts a segment
+_MOST_POINTS = 40_000
 
 
 def find_crossings(measure: Callable[[Array], Array], low: Array, high: Array) -> tuple[Array, Array]:
@@ -26,7 +30,7 @@ def find_crossings(measure: Callable[[Array], Array], low: Array, high: Array) -
     """
     at_low, at_high = measure(low), measure(high)
     start, length = np.zeros(len(low)), 1.0
-    is_bracketed = (at_low > 0) != (at_high > 0)
+    is_bracketed = ((at_low > 0) != (at_high > 0)) & ~np.isnan(at_low) & ~np.isnan(at_high)
     before = np.minimum(np.abs(at_low), np.abs(at_high))
     along = high - low
     for _ in range(_HALVINGS):
@@ -49,18 +53,21 @@ def trace(
     levels: Sequence[tuple[int, float]],
     *,
     has_poles: bool = False,
+    precision: float = PRECISION,
 ) -> list[list[Array]]:
     """For each (column, level), the lines on which `field` has that value, as arrays of positions.
 
-    `grid` holds the field at the ticks `across` and `up`, with shape (up, across, columns).
+    `grid` holds the field at the ticks `across` and `up`, with shape (up, across, columns). With
+    `has_poles`, a change of sign by way of infinity is not a crossing.
     """
-    pieces, owners = [], []
+    pieces: list[Array] = []
+    owners: list[int] = []
     generators = {
         column: contourpy.contour_generator(z=grid[:, :, column], line_type="Separate", corner_mask=False)
         for column in {column for column, _ in levels}
     }
     for owner, (column, level) in enumerate(levels):
-        lines = generators[column].lines(level)
+        lines = [np.asarray(piece) for piece in generators[column].lines(level)]
         pieces += lines
         owners += [owner] * len(lines)
     traced: list[list[Array]] = [[] for _ in levels]
@@ -74,7 +81,7 @@ def trace(
         return lambda positions: field(positions)[picks] - targets
 
     # The grid is in index units, so each vertex sits on the edge between its floor and its ceiling.
-    vertices = np.concatenate(pieces)  # type: ignore[arg-type]
+    vertices = np.concatenate(pieces)
     vertices = np.where(np.abs(vertices - vertices.round()) < 1e-11, vertices.round(), vertices)
     low, high = (
         np.column_stack([across[end[:, 0].astype(int)], up[end[:, 1].astype(int)]])
@@ -83,13 +90,16 @@ def trace(
     points, growth = find_crossings(measure_for(line), low, high)
     if has_poles:
         points[growth > 4] = np.nan
-    for _ in range(3 if len(points) < _MOST_POINTS else 0):
-        segments = _find_bent_segments(points, line)
-        if not len(segments):
+    # A line through a node of the grid has a vertex there twice, which would hide a bend.
+    is_new = np.append(True, (line[1:] != line[:-1]) | (np.diff(points, axis=0) != 0).any(axis=1))
+    points, line = points[is_new], line[is_new]
+    for _ in range(_ROUNDS):
+        segments, shares = _cut_bent_segments(points, line, precision)
+        if not len(segments) or len(points) + len(segments) > _MOST_POINTS:
             break
-        middle, along = (points[segments] + points[segments + 1]) / 2, points[segments + 1] - points[segments]
-        normal = 0.7 * along[:, ::-1] * [-1, 1]
-        added, growth = find_crossings(measure_for(line[segments]), middle - normal, middle + normal)
+        along = points[segments + 1] - points[segments]
+        guess, normal = points[segments] + shares[:, None] * along, 0.7 * along[:, ::-1] * [-1, 1]
+        added, growth = find_crossings(measure_for(line[segments]), guess - normal, guess + normal)
         is_inside = ((added >= [across[0], up[0]]) & (added <= [across[-1], up[-1]])).all(axis=1)
         found = is_inside & (growth < (4 if has_poles else np.inf))
         points = np.insert(points, segments[found] + 1, added[found], axis=0)
@@ -103,10 +113,18 @@ def trace(
     return traced
 
 
-def _find_bent_segments(points: Array, line: Array) -> Array:
-    """The index of the first point of each segment that meets a neighbor at a visible angle."""
+def _cut_bent_segments(points: Array, line: Array, precision: float) -> tuple[Array, Array]:
+    """Where more points are needed: for each, the index of its segment's start, and its share of the way."""
     along = np.diff(points, axis=0)
-    is_segment = (line[1:] == line[:-1]) & (np.abs(along).sum(axis=1) > 1e-9)
+    lengths = np.hypot(*along.T)
+    is_segment = (line[1:] == line[:-1]) & (lengths > 1e-12)
     turn = np.abs(np.diff(np.arctan2(along[:, 1], along[:, 0])))
-    is_bend = (np.minimum(turn, 2 * np.pi - turn) > _SHARPEST_BEND) & is_segment[1:] & is_segment[:-1]
-    return np.flatnonzero(np.append(is_bend, False) | np.append(False, is_bend))
+    turn = np.minimum(turn, 2 * np.pi - turn)
+    curvature = 2 * turn / (lengths[1:] + lengths[:-1] + 1e-300)
+    curvature = np.concatenate([[0.0], np.where(is_segment[1:] & is_segment[:-1], curvature, 0.0), [0.0]])
+    # An arc bulges from its chord by curvature × length² / 8, so k pieces bulge k² times less.
+    bulges = np.where(is_segment, np.maximum(curvature[1:], curvature[:-1]) * lengths**2 / 8, 0.0)
+    cuts = np.sqrt(bulges / precision).astype(int).clip(0, _MOST_PIECES - 1)
+    segments = np.repeat(np.arange(len(cuts)), cuts)
+    ranks = np.arange(len(segments)) - (cuts.cumsum() - cuts)[segments]
+    return segments, (ranks + 1) / (cuts[segments] + 1)

@@ -24,7 +24,7 @@ class View:
 
     @classmethod
     def around(cls, points: Array, axes: tuple[int, int] = (0, 1), margin: float = 0.0) -> "View":
-        """The bounding box of `points` plus a `margin` (a share) on each side, sliced through their median."""
+        """The bounding box of `points` plus a `margin` (a share) all round, sliced at their median."""
         anchor = np.median(points, axis=0) if len(points) else np.zeros(points.shape[1])
         x, y = (span_of(points[:, axis], margin) for axis in axes)
         return cls(x, y, axes, tuple(anchor.tolist()))

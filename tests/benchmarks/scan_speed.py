@@ -1,0 +1,105 @@
+"""The scan against a dense 2048² grid plus contourpy. Run as `python -m tests.benchmarks.scan_speed`.
+
+Both get the model's own fast arithmetic, and both contour the log-odds, which is the dense grid's best case.
+"""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import contourpy
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from core.examples import load_example
+from core.models.model import Model
+from core.optimizing import optimize
+from core.scanning.contours import LEVELS, measure_logits, scan, to_logit
+from core.scanning.proof import prove
+from core.scanning.view import View, lay_grid
+from core.shared_types import Array
+
+EXAMPLES = ("line", "cubic", "circle", "moons", "spirals")
+Lines = list[tuple[float, Array]]
+"""Each line's level, and its points as shares of the view."""
+Result = TypeVar("Result")
+
+
+class Figures(NamedTuple):
+    """The worst distance from the true level, as a share of the view: of any point, and between points."""
+
+    seconds: float
+    at_points: float
+    between: float
+
+
+class Comparison(NamedTuple):
+    """`matched` is the scan with its precision set so that its segments are as true as the dense grid's."""
+
+    dense: Figures
+    ours: Figures
+    matched: Figures
+    proof_seconds: float
+
+
+def scan_densely(model: Model, view: View, ticks: int = 2048) -> Lines:
+    shares = np.linspace(0, 1, ticks)
+    strips = [
+        measure_logits(model, view.to_points(lay_grid(shares, up))) for up in np.array_split(shares, 128)
+    ]
+    generator = contourpy.contour_generator(shares, shares, np.concatenate(strips).reshape(ticks, ticks))
+    return [(level, np.asarray(line)) for level in LEVELS for line in generator.lines(to_logit(level))]
+
+
+def _measure_miss(model: Model, view: View, level: float, shares: Array) -> float:
+    """One Newton step's length is the distance to the level."""
+
+    def field(nudge: Array) -> Array:
+        return measure_logits(model, view.to_points(shares + nudge))[:, 0]
+
+    slope = np.hypot(*((field(nudge) - field(-nudge)) / 2e-6 for nudge in 1e-6 * np.eye(2)))
+    return float((np.abs(field(np.zeros(2)) - to_logit(level)) / slope).max())
+
+
+def _time(work: Callable[[], Result], repeats: int) -> tuple[float, Result]:
+    seconds = []
+    for _ in range(repeats):
+        began = time.process_time()
+        result = work()
+        seconds.append(time.process_time() - began)
+    return float(np.median(seconds)), result
+
+
+def compare_scans(model: Model, view: View, repeats: int = 5) -> Comparison:
+    """Median processor time and accuracy, for a model of two classes."""
+
+    def judge(work: Callable[[], Lines]) -> Figures:
+        seconds, lines = _time(work, repeats)
+        at_points = max(_measure_miss(model, view, level, line) for level, line in lines)
+        between = max(_measure_miss(model, view, level, (line[1:] + line[:-1]) / 2) for level, line in lines)
+        return Figures(seconds, at_points, between)
+
+    def scan_adaptively(**options: float) -> Lines:
+        return [(c.level, view.to_shares(c.points)) for c in scan(model, view, **options).contours]
+
+    with threadpool_limits(1):
+        dense, ours = judge(lambda: scan_densely(model, view)), judge(scan_adaptively)
+        matched = judge(lambda: scan_adaptively(precision=max(dense.between / 2, 1e-12)))
+        return Comparison(dense, ours, matched, _time(lambda: prove(model, view), repeats)[0])
+
+
+def main() -> None:
+    print("Each cell: milliseconds, worst miss at a point, worst miss between points.\n")
+    print(
+        "| Example | Dense grid | Scan | Speedup | Scan, matched | Speedup | Proof, ms |\n" + "|---" * 7 + "|"
+    )
+    for name in EXAMPLES:
+        project = optimize(load_example(name))[0]
+        dense, ours, matched, proof = compare_scans(project.model, project.view())
+        cells = [f"{1e3 * f.seconds:.1f}, {f.at_points:.0e}, {f.between:.0e}" for f in (dense, ours, matched)]
+        first, second = (f"{dense.seconds / f.seconds:.0f}x" for f in (ours, matched))
+        print(f"| {name} | {cells[0]} | {cells[1]} | {first} | {cells[2]} | {second} | {1e3 * proof:.0f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,248 @@
+"""The scan, against boundaries that are known in closed form."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from core.errors import InputError
+from core.examples import load_example
+from core.expressions.curves import parse_curve
+from core.fitting.driver import fit
+from core.models.designs import HAND_SET_CUBIC, build_model, build_network
+from core.models.power_sum import PowerSum
+from core.scanning.contours import LEVELS, scan
+from core.scanning.references import check_formula, measure_distance, trace_curve
+from core.scanning.sweep import sweep_rows
+from core.scanning.view import View
+from core.tables.samples import Samples
+from tests.benchmarks.scan_speed import compare_scans
+
+VIEW = View((-5.0, 5.0), (-5.0, 5.0))
+EDGE = np.log(99)  # the sum at which a sigmoid gives 0.99
+
+
+def curve(text):
+    return parse_curve(text, "xy", "xy")
+
+
+def neuron(*parameters, inputs="xy", derived=()):
+    """One output node: its bias, then a weight for each input."""
+    model = build_model("line", inputs, 2, derived=[curve(f"{text} = 0").left for text in derived])
+    return model.with_parameters(np.array(parameters, float))
+
+
+def disk(radius, x=0.0, y=0.0, gain=1.0):
+    return neuron(gain * radius**2, 0, 0, -gain, derived=[f"(x - {x})^2 + (y - {y})^2"])
+
+
+def with_middles(line):
+    return np.vstack([line, (line[1:] + line[:-1]) / 2])
+
+
+def assert_on_level(model, view, contour):
+    """Within 1e-4 of the view of each point, the model's own output is both above and below the level."""
+    shares = view.to_shares(with_middles(contour.points))
+    nudges = 1e-4 * np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(8) * np.pi / 4])
+    points = [view.to_points(shares + nudge)[:, : len(model.inputs)] for nudge in nudges]
+    outputs = np.array([model.outputs(part)[:, contour.output] for part in points])
+    assert (outputs.min(axis=0) <= contour.level).all() and (outputs.max(axis=0) >= contour.level).all()
+
+
+@pytest.mark.parametrize("name", ["start", "line", "cubic", "circle", "quadrants", "xor", "iris"])
+def test_points_lie_on_their_level(name):
+    project = load_example(name)
+    model, view = fit(project.model, project.samples).model, project.view()
+    result = scan(model, view)
+    assert {contour.level for contour in result.contours} == set(LEVELS)
+    for contour in result.contours:
+        assert_on_level(model, view, contour)
+
+
+@pytest.mark.parametrize("gain", [1.0, 1e4, 1e9])
+def test_a_razor_thin_band_gives_three_closed_circles(gain):
+    contours = scan(disk(3, 0.3, 0.1, gain), VIEW).contours
+    assert [contour.level for contour in contours] == list(LEVELS)
+    for contour, total in zip(contours, (-EDGE, 0, EDGE), strict=True):
+        radius = np.sqrt(9 - total / gain)
+        assert np.hypot(*(contour.points - [0.3, 0.1]).T) == pytest.approx(radius, abs=1e-6)
+        assert np.hypot(*(with_middles(contour.points) - [0.3, 0.1]).T) == pytest.approx(radius, abs=1e-3)
+        assert contour.points[0] == pytest.approx(contour.points[-1])
+
+
+def test_each_branch_is_a_line_of_its_own():
+    branches = scan(neuron(-1, 0, 0, 1, derived=["x*y"]), VIEW).boundary
+    assert sorted(np.sign(branch).mean() for branch in branches) == [-1, 1]
+    assert np.concatenate(branches).prod(axis=1) == pytest.approx(1)
+
+
+def test_a_corner_is_not_cut():
+    (line,) = scan(neuron(0.123, 0, 1, -2, derived=["abs(x - 0.321)"]), VIEW).boundary
+    x, y = with_middles(line).T
+    assert y == pytest.approx(2 * np.abs(x - 0.321) - 0.123, abs=2e-3)
+
+
+def test_a_step_output_has_one_line():
+    (contour,) = scan(neuron(-0.6, 0.5, 0.5).with_node(2, "step"), VIEW).contours
+    assert contour.level == 0.5
+    assert contour.points.sum(axis=1) == pytest.approx(1.2)
+
+
+def test_hidden_steps_are_traced_at_their_jumps():
+    model = build_network("2:step", "xy", 2).with_parameters(np.array([-0.5, 1, 1, 1.5, -1, -1, -15, 10, 10]))
+    sums = sorted(line.sum(axis=1).tolist() for line in scan(model, VIEW).boundary)
+    assert [pytest.approx(0.5, abs=1e-3)] * len(sums[0]) == sums[0]
+    assert [pytest.approx(1.5, abs=1e-3)] * len(sums[1]) == sums[1]
+
+
+def test_many_confident_classes_each_get_their_contours():
+    turns = np.arange(5) * 2 * np.pi / 5 + 0.1
+    weights = 3000 * np.column_stack([0.1 * turns, np.cos(turns), np.sin(turns)])
+    model = build_model("line", "xy", 5).with_parameters(weights.ravel())
+    contours = scan(model, VIEW).contours
+    assert {(c.output, c.level) for c in contours} == {(k, level) for k in range(5) for level in LEVELS}
+    for contour in contours:
+        # Only a corner's own segment can be off, so the points alone are judged here.
+        assert model.outputs(contour.points)[:, contour.output] == pytest.approx(contour.level, abs=1e-3)
+
+
+def test_a_speck_is_found_if_a_row_lies_in_it():
+    model = disk(0.004, 1.03, 2.07, 1e7)
+    assert not scan(model, VIEW).boundary
+    (line,) = scan(model, VIEW, through=np.array([[1.031, 2.07], [9.0, 9.0]])).boundary
+    assert np.hypot(*(line - [1.03, 2.07]).T) == pytest.approx(0.004, abs=1e-4)
+
+
+def test_a_numeric_target_gets_round_levels():
+    model = PowerSum.of("xy", 2).with_parameters(np.array([1, 2, 0, 1, 0, 2, 0.0]))
+    contours = scan(model, replace(VIEW, anchor=(0.0, 0.0, 7.0))).contours
+    assert {contour.level for contour in contours} == {5, 10, 15, 20, 25, 30, 35, 40}
+    for contour in contours:
+        assert np.square(contour.points).sum(axis=1) == pytest.approx(contour.level)
+
+
+@pytest.mark.parametrize("exponent", [0.5, -1.0])
+def test_a_power_sum_has_no_lines_in_its_gaps(exponent):
+    model = PowerSum.of("xy", 2).with_parameters(np.array([1, exponent, 0, 1, 0, 1, 0.0]))
+    contours = scan(model, View((-4.3, 5.0), (-5.0, 5.0)), levels=[-1, 2]).contours
+    assert contours
+    for contour in contours:
+        x, y = contour.points.T
+        assert x**exponent + y == pytest.approx(contour.level, abs=1e-4)
+
+
+def test_a_flat_model_has_no_lines():
+    assert not scan(neuron(0, 0, 0), VIEW).contours
+    assert not scan(build_model("line", "xy", 0).with_parameters(np.array([3.0, 0, 0])), VIEW).contours
+
+
+def test_a_slice_holds_the_other_inputs_still():
+    view = replace(VIEW, axes=(2, 0), anchor=(9.0, 0.5, 9.0))
+    (line,) = scan(neuron(1, 2, 4, -1, inputs="abc"), view).boundary
+    assert 1 + 2 * line[:, 1] + 4 * 0.5 - line[:, 0] == pytest.approx(0, abs=1e-9)
+
+
+def test_a_lone_input_is_scanned_and_swept():
+    model, samples = neuron(-20, 10, inputs="x"), Samples.of([0, 4], [0, 1], 2)
+    assert scan(model, VIEW).boundary[0][:, 0] == pytest.approx(2)
+    ends = sweep_rows(model, samples, VIEW).ends
+    assert ends == pytest.approx(np.array([[2 - EDGE / 10, 0], [2 + EDGE / 10, 1]]))
+
+
+@pytest.mark.parametrize(("unit", "shift"), [(1e-6, 0.0), (1e9, 0.0), (1.0, 2020.0), (1e-3, 1e5)])
+def test_units_do_not_matter(unit, shift):
+    project = load_example("line")
+    samples = replace(project.samples, inputs=project.samples.inputs * [unit, 1] + [shift, 0])
+    model, view = fit(build_model("4:tanh", "xy", 2), samples).model, View.around(samples.inputs, margin=0.1)
+    for contour in scan(model, view).contours:
+        assert_on_level(model, view, contour)
+    sweep = sweep_rows(model, samples, view)
+    assert len(sweep.moved) >= 8
+    assert np.abs(model.outputs(sweep.ends)[:, 0] - sweep.moved.targets) == pytest.approx(0.01, abs=1e-4)
+
+
+@pytest.mark.parametrize("along", [0, 1])
+def test_both_classes_slide_to_their_own_edge_of_the_band(along):
+    project = load_example("line")
+    model, samples = (
+        project.with_design("cubic").model.with_weights(HAND_SET_CUBIC, others=0.0),
+        project.samples,
+    )
+    sweep = sweep_rows(model, samples, project.view().zoomed_out(40 if along else 1), along=along)
+    x, y = (sweep.ends - [144, 66]).T
+    assert set(sweep.moved.targets) == {0, 1} and not len(sweep.unmet)
+    assert y - 0.008 * x**3 == pytest.approx(np.where(sweep.moved.targets, EDGE, -EDGE), abs=1e-5)
+    assert (sweep.ends[:, 1 - along] == sweep.moved.inputs[:, 1 - along]).all()
+    errors = np.abs(model.outputs(samples.inputs)[:, 0] - samples.targets)
+    assert sweep.inside_band.tolist() == np.flatnonzero(errors > 0.01).tolist()
+
+
+def test_a_row_takes_the_nearest_crossing_or_is_listed():
+    samples = Samples.of([[-1, 0], [1, 0], [4, 0], [0, 4], [-9, 0]], [1, 1, 0, 0, 0], 2)
+    sweep = sweep_rows(disk(2, gain=1e6), samples, VIEW)
+    assert sweep.ends[:, 0] == pytest.approx([-2, 2, 2, -2], abs=1e-4)
+    assert sweep.unmet.tolist() == [3]
+    assert sweep_rows(disk(2, gain=1e6), samples, View((-1.5, 1.5), (-5, 5))).unmet.tolist() == [
+        0,
+        1,
+        2,
+        3,
+        4,
+    ]
+
+
+def test_the_threshold_is_adjustable_and_checked():
+    model, samples = neuron(0, 2, 0), Samples.of([[4, 0]], [1], 2)
+    assert sweep_rows(model, samples, VIEW, threshold=0.2).ends[0, 0] == pytest.approx(np.log(4) / 2)
+    assert sweep_rows(model.with_node(2, "step"), samples, VIEW).ends[0, 0] == pytest.approx(0, abs=1e-6)
+    with pytest.raises(InputError, match="threshold"):
+        sweep_rows(model, samples, VIEW, threshold=1)
+
+
+def test_many_classes_are_swept_in_their_own_slices():
+    project = load_example("iris")
+    model, view = fit(project.model, project.samples).model, View.around(project.samples.inputs, (2, 3))
+    sweep = sweep_rows(model, project.samples, view)
+    points = sweep.moved.inputs.copy()
+    points[:, 2:] = sweep.ends
+    assert set(sweep.moved.targets) == {0, 1, 2}
+    assert model.outputs(points)[np.arange(len(points)), sweep.moved.targets] == pytest.approx(0.99, abs=1e-5)
+
+
+def test_a_long_table_is_sampled_and_every_row_is_accounted_for():
+    points = np.random.default_rng(0).uniform(-5, 5, (50_000, 2))
+    sweep = sweep_rows(neuron(0, 9, 0), Samples.of(points, points[:, 0] > 0, 2), VIEW)
+    parts = (sweep.moved.rows, sweep.inside_band, sweep.unmet, sweep.skipped)
+    assert len(sweep.skipped) and sorted(np.concatenate(parts).tolist()) == list(range(50_000))
+
+
+def test_a_typed_curve_is_not_joined_across_its_poles():
+    branches = trace_curve(curve("y = tan(x)"), "xy", VIEW)
+    x, y = np.concatenate(branches).T
+    assert len(branches) >= 3 and y == pytest.approx(np.tan(x), abs=1e-4)
+
+
+def test_distance_is_measured_both_ways_in_shares_of_the_view():
+    view = View((-50.0, 50.0), (-5.0, 5.0))
+    one, other, both = (trace_curve(curve(text), "xy", view) for text in ("y = 1", "y = 1.5", "y^2 = 1"))
+    assert measure_distance(one, other, view) == pytest.approx(0.05, abs=1e-4)
+    assert (
+        measure_distance(one, both, view) == measure_distance(both, one, view) == pytest.approx(0.2, abs=1e-4)
+    )
+    assert measure_distance(one, [], view) == 1
+
+
+def test_the_direct_formula_check_agrees_with_the_article():
+    project = load_example("cubic")
+    cubic, line = (
+        check_formula(project.parse_curve(text), project.columns, project.samples)
+        for text in ("y = 0.008x³", "y = x + 1")
+    )
+    assert cubic.above == 1 and not cubic.wrong.any()
+    assert np.flatnonzero(line.wrong).min() >= 10
+
+
+def test_the_scan_is_at_least_as_accurate_as_a_dense_grid():
+    dense, ours, matched, _ = compare_scans(disk(3, gain=2), VIEW, repeats=1)
+    assert ours.at_points <= dense.at_points and ours.between < 1e-4
+    assert matched.between <= dense.between
