@@ -88,7 +88,7 @@ def _warm_up(objective: Objective, vector: Array, penalty: float, random: np.ran
     """On a large table, get close on a sample first. The rows are in hash order, so a stride is a fair one."""
     if objective.rows < 8 * max(400, 4 * len(vector)):
         return vector
-    sample = objective.subset(slice(None, None, 8))
+    sample = objective.thin(8)
     vector = _warm_up(sample, vector, penalty, random)
     path = minimize(sample, vector, penalty / 8 + 0.05, random, window=3, gain=0.02)
     return [state[0] for _, state in zip(range(100), path, strict=False)][-1]

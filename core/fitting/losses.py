@@ -4,6 +4,7 @@ Scores and slopes have shape (outputs, rows). Every cost is a weighted sum over 
 """
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 
@@ -29,10 +30,17 @@ class Loss(ABC):
     @abstractmethod
     def measure(self, scores: Array) -> float: ...
 
-    def bends(self) -> Array:
-        """Shape (directions, outputs, rows): for each row, vectors whose outer products add up to the
-        loss's second derivative. Only the losses that Gauss-Newton uses have them."""
+    def bends(self, directions: Array | int = 0) -> Array:
+        """One bend for each row, shape (outputs, rows).
+
+        A row has a bend in as many directions as there are outputs, and their outer products add up to the
+        second derivative of its cost. Only the losses that Gauss-Newton uses have them.
+        """
         raise NotImplementedError
+
+    def bend_sizes(self) -> Array:
+        """The squared length of every bend, shape (directions, rows)."""
+        return np.square(self.bends())
 
 
 class SquaredError(Loss):
@@ -48,8 +56,8 @@ class SquaredError(Loss):
             self.slopes = weighted * outputs * (1.0 - outputs)
         return 0.5 * float(np.vdot(weighted, self.errors))
 
-    def bends(self) -> Array:
-        return np.sqrt(self.weights)[None, None]
+    def bends(self, directions: Array | int = 0) -> Array:
+        return np.sqrt(self.weights)[None]
 
 
 class TwoClassEntropy(Loss):
@@ -67,22 +75,40 @@ class TwoClassEntropy(Loss):
         self.slopes = self.errors * self.weights
         return float(np.maximum(np.log1p(odds), wrongness).dot(self.weights)[0])
 
-    def bends(self) -> Array:
-        return np.sqrt(self._miss * (1.0 - self._miss) * self.weights)[None]
+    def bends(self, directions: Array | int = 0) -> Array:
+        bends: Array = np.sqrt(self._miss * (1.0 - self._miss) * self.weights)
+        return bends
 
 
 class ManyClassEntropy(Loss):
+    """The same, with the chances from a softmax."""
+
     def measure(self, scores: Array) -> float:
-        self._chances = softmax(scores)
+        behind = scores - scores.max(axis=0)
+        self._chances = np.exp(np.maximum(behind, -40.0))
+        total = self._chances.sum(axis=0)
+        self._chances /= total
         self.errors = self._chances - self.wanted
         self.slopes = self.errors * self.weights
-        behind = scores.max(axis=0) - (scores * self.wanted).sum(axis=0)
-        return float((behind - np.log(self._chances.max(axis=0))).dot(self.weights))
+        return float(np.log(total).dot(self.weights) - np.vdot(behind, self._weighted))
 
-    def bends(self) -> Array:
-        toward_each = np.eye(self.classes, dtype=self.errors.dtype)[:, :, None] - self._chances
-        bends: Array = np.sqrt(self._chances * self.weights)[:, None] * toward_each
+    @cached_property
+    def _weighted(self) -> Array:
+        weighted: Array = self.wanted * self.weights
+        return weighted
+
+    def bends(self, directions: Array | int = 0) -> Array:
+        own = directions, np.arange(len(self.weights))
+        root = np.sqrt(self._chances[own] * self.weights)
+        bends: Array = self._chances * -root
+        bends[own] += root
         return bends
+
+    def bend_sizes(self) -> Array:
+        chances = self._chances
+        lengths = np.square(chances).sum(axis=0) + 1.0 - 2.0 * chances
+        sizes: Array = chances * np.maximum(lengths, 0.0) * self.weights
+        return sizes
 
 
 class PerceptronError(Loss):

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..models.model import Evaluator, Model
 from ..models.network import Network
+from ..models.propagation import Propagation
 from ..models.wiring import BIAS
 from ..shared_types import Array
 from ..tables.samples import Samples
@@ -16,6 +17,7 @@ from .scaling import Scaling
 from .settings import LossName
 
 _CHUNK = 4096
+_SMALL_PRODUCT = 3e6  # multiplications; below this, drawing a sample takes longer than it saves
 
 
 class Objective:
@@ -49,7 +51,6 @@ class Objective:
         if numbers is not None:
             wanted = (wanted - scaling.target_shift) / scaling.target_spread
         parts = (scaling.scale_features(features), wanted, samples.weights)
-        self._evaluators: dict[int, Evaluator] = {}
         self._hold(*(part.astype(precision, copy=False) for part in parts))
 
     @property
@@ -63,19 +64,26 @@ class Objective:
         self._mse_unit = self.scaling.target_spread**2 / wanted.size
         size = math.ceil(self.rows / math.ceil(self.rows / _CHUNK))
         self._chunks: list[tuple[Array, Evaluator, Loss]] = []
+        evaluators: dict[int, Evaluator] = {}
         for start in range(0, self.rows, size):
             part = features[:, start : start + size]
-            if part.shape[1] not in self._evaluators:
-                self._evaluators[part.shape[1]] = self.model.evaluator(part)
+            if part.shape[1] not in evaluators:
+                evaluators[part.shape[1]] = self.model.evaluator(part)
             loss = self._loss(wanted[:, start : start + size], weights[start : start + size], self.classes)
-            self._chunks.append((part, self._evaluators[part.shape[1]], loss))
+            self._chunks.append((part, evaluators[part.shape[1]], loss))
 
-    def subset(self, rows: Array | slice, weights: Array | None = None) -> Self:
-        """The same cost on some of the rows. It shares working memory, so measure before each use."""
+    def subset(self, rows: Array, weights: Array | None = None) -> Self:
+        """The same cost on the rows with these indices."""
         part = copy(self)
         weights = self.weights[rows] if weights is None else weights.astype(self.weights.dtype)
-        part._hold(self.features[:, rows], self.wanted[:, rows], weights)
+        part._hold(self.features.take(rows, axis=1), self.wanted.take(rows, axis=1), weights)
         return part
+
+    def thin(self, stride: int) -> Self:
+        """About 1/`stride` of the cost, from every `stride`-th row and the few that weigh too much to skip."""
+        is_heavy = self.weights > stride
+        rows = np.flatnonzero(is_heavy | (np.arange(self.rows) % stride == 0))
+        return self.subset(rows, self.weights[rows] / np.where(is_heavy[rows], stride, 1))
 
     def measure(self, vector: Array) -> float:
         self._vector, parameters = vector, self.scaling.expand(vector)
@@ -83,9 +91,11 @@ class Objective:
         # Chunks share one evaluator, so with several the gradient has to be taken on the way.
         self._gradient = np.zeros(len(parameters)) if len(self._chunks) > 1 else None
         for features, evaluator, loss in self._chunks:
-            evaluator.load(features)
+            if self._gradient is not None:
+                evaluator.load(features)
             cost += loss.measure(evaluator.forward(parameters))
-            squares += float(np.vdot(loss.errors, loss.errors))
+            errors = loss.errors.ravel()
+            squares += float(errors.dot(errors))
             if self._gradient is not None:
                 self._gradient += evaluator.gradient(loss.slopes)
         self.mse = squares * self._mse_unit
@@ -106,34 +116,41 @@ class Objective:
     def linearize(self, most: int, random: np.random.Generator) -> tuple[Array, Array]:
         """The gradient, and a matrix J for which J·Jᵀ is the Gauss-Newton curvature.
 
-        J has a column for each row and output. If that would be many more than `most`, it is estimated from
-        `most` rows, drawn by how much each one bends the cost. The gradient is always exact.
+        J has a column for each row and output. On a large problem it is estimated from at most `most` of
+        them, drawn by how much each bends the cost, so rows that are safely on their side drop out.
+        The gradient is always exact.
         """
-        _, evaluator, loss = self._chunks[0]
-        if len(self._chunks) > 1 or self.wanted.size > 1.5 * most:
-            gradient = self.gradient()
-            sample = self._draw(min(most, _CHUNK), random) if self.rows > min(most, _CHUNK) else self
-            sample.measure(self._vector)
-            _, evaluator, loss = sample._chunks[0]
-            bends = loss.bends()
-            if len(bends) > 1:
-                bends = (
-                    bends * random.choice([-1, 1], (len(bends), 1, sample.rows)).astype(bends.dtype)
-                ).sum(0)[None]
-            return gradient, evaluator.jacobian(bends[0])[self.free]
-        if self.classes > 2:
-            columns = [evaluator.jacobian(bend)[self.free].copy() for bend in loss.bends()]
-            return self.gradient(), np.concatenate(columns, axis=1)
-        bend = loss.bends()[0] + 1e-18
-        jacobian = evaluator.jacobian(bend)[self.free]
-        return jacobian.dot((loss.slopes / bend)[0]), jacobian
+        columns, outputs = self.wanted.size, len(self.wanted)
+        is_small = columns * len(self._vector) ** 2 < _SMALL_PRODUCT or columns < 64
+        is_whole = len(self._chunks) == 1 and (is_small or (not self.classes and columns < 1.5 * most))
+        if is_whole and outputs == 1:
+            _, evaluator, loss = self._chunks[0]
+            bends = loss.bends() + 1e-18
+            jacobian = evaluator.jacobian(bends)[self.free]
+            return jacobian.dot((loss.slopes / bends)[0]), jacobian
+        if is_whole and columns <= _CHUNK:
+            picked, chances = np.arange(columns), np.ones(columns)
+        else:
+            sizes = np.concatenate([loss.bend_sizes() for _, _, loss in self._chunks], axis=1)
+            picked, chances = _draw(sizes.ravel(), min(most, _CHUNK - 1), random)
+        directions, rows = np.divmod(picked, self.rows)
+        sample = self.subset(rows, self.weights[rows] / chances)
+        _, evaluator, loss = sample._chunks[0]
+        loss.measure(evaluator.forward(self.scaling.expand(self._vector)))
+        return self.gradient(), evaluator.jacobian(loss.bends(directions))[self.free]
 
-    def _draw(self, count: int, random: np.random.Generator) -> Self:
-        importance = self.weights.astype(float)
-        if self.classes:
-            misses = np.abs(self.errors)
-            importance *= (misses * (1.0 - misses)).sum(axis=0) + 1e-9
-        reach = importance.cumsum()
-        rows = reach.searchsorted((np.arange(count) + random.random()) * (reach[-1] / count))
-        rows = np.minimum(rows, self.rows - 1)
-        return self.subset(rows, self.weights[rows] * (reach[-1] / count) / importance[rows])
+    def factor_curvature(self) -> list[tuple[Array, Array]]:
+        """A network's curvature factors, layer by layer, on the last of the rows."""
+        _, evaluator, loss = self._chunks[-1]
+        assert isinstance(evaluator, Propagation)
+        return evaluator.factor_curvature(loss.bends())
+
+
+def _draw(sizes: Array, count: int, random: np.random.Generator) -> tuple[Array, Array]:
+    """The indices under `count` evenly spaced marks along `sizes` laid end to end, and the chance each had."""
+    sizes = np.fmax(sizes, 1e-30, dtype=float)
+    reach = sizes.cumsum()
+    spacing = reach[-1] / count
+    marked = np.minimum(reach.searchsorted((np.arange(count) + random.random()) * spacing), len(sizes) - 1)
+    picked = marked[np.concatenate([[True], marked[1:] != marked[:-1]])]
+    return picked, np.minimum(sizes[picked] / spacing, 1.0)

@@ -89,3 +89,11 @@ class Propagation:
             np.multiply(own[:, None], layer[1], block)
         jacobian = self._jacobian[self.wiring.slots]
         return jacobian if self.wiring.steepness is None else jacobian * self.wiring.steepness[:, None]
+
+    def factor_curvature(self, slopes: Array) -> list[tuple[Array, Array]]:
+        """For each layer, how its nodes' blames vary together over the rows, and how its sources do.
+
+        The Kronecker product of the two is, to within a factor, near that layer's block of J·Jᵀ.
+        """
+        pairs = zip(self._blame(slopes), self._layers, strict=True)
+        return [(own.dot(own.T), layer[1].dot(layer[1].T)) for own, layer in pairs]
