@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from .caching import remember
 from .challenges.challenge import Challenge, Score, score_challenge
 from .challenges.forcing import Plan, plan_rows
 from .errors import InputError
@@ -20,7 +21,19 @@ def plan_curve(project: Project, curve: Curve, progress: Progress = ignore_progr
     training, challenge = project.split[0], project.challenge
     view = challenge.view if challenge and challenge.curve == curve else project.view(0.0)
     forcing = project.table.forcing[training.rows]
-    return plan_rows(project.model, training, forcing, settings_for(project), curve, view, progress)
+    model, settings = project.model, settings_for(project)
+    return remember(
+        (
+            "plan",
+            model.digest,
+            training.digest,
+            hash(training.rows.tobytes() + forcing.tobytes()),
+            settings,
+            curve,
+            view,
+        ),
+        lambda: plan_rows(model, training, forcing, settings, curve, view, progress),
+    )
 
 
 def list_planned_rows(project: Project, plan: Plan) -> list[dict[str, Cell]]:
@@ -41,6 +54,10 @@ def relabel_rows(project: Project, rows: Sequence[int]) -> Project:
     return project.with_table(project.table.with_column(column.name, replace(column, values=values)))
 
 
+def drop_rows(project: Project, rows: Sequence[int]) -> Project:
+    return project.with_table(project.table.without_rows(rows))
+
+
 def accept_plan(project: Project, curve: Curve, plan: Plan) -> Project:
     """Add the planned rows, and the curve as a reference. Rows that contradict it take the other class."""
     relabeled = relabel_rows(project, plan.contradicting) if plan.contradicting else project
@@ -54,6 +71,12 @@ def set_challenge(project: Project, curve: Curve, plan: Plan) -> Project:
     samples, par = project.samples, len(plan.labels) if plan.reached else None
     challenge = Challenge(curve, project.view(0.0), plan.tolerance, len(samples), samples.digest, par)
     return replace(project, challenge=challenge, refits=True)
+
+
+def restart_challenge(project: Project) -> Project:
+    """Without the rows that were added since the challenge was set."""
+    added = project.samples.rows[project.challenge.start_rows :].tolist() if project.challenge else []
+    return drop_rows(project, added) if added else project
 
 
 def mark(project: Project, task: Project | None = None, progress: Progress = ignore_progress) -> Score:

@@ -18,7 +18,7 @@ from pages.ui.table_rows import show_rows
 from pages.ui.widgets import lazy_tabs
 
 
-def beside_plot(visit: Visit, panel: Callable[[Visit], None]) -> None:
+def with_preview(visit: Visit, panel: Callable[[Visit], None]) -> None:
     left, right = st.columns([13, 7], gap="medium")
     with left:
         panel(visit)
@@ -37,8 +37,8 @@ with shell("Table") as visit:
     lazy_tabs(
         "Table tab",
         {
-            "Rows": partial(beside_plot, visit, show_rows),
-            "Columns": partial(beside_plot, visit, show_columns),
+            "Rows": partial(with_preview, visit, show_rows),
+            "Columns": partial(with_preview, visit, show_columns),
             "Import": partial(show_import, visit),
             "Predict": partial(show_predictions, visit),
         },

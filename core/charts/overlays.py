@@ -3,13 +3,15 @@
 import numpy as np
 
 from ..challenges.fan import Fan
+from ..expressions.curves import Curve
 from ..project import Project
+from ..results import find_curve_lines
 from ..scanning.proof import Proof
 from ..scanning.sweep import Sweep
 from ..shared_types import Array
 from .figure import Figure, Style
 from .heat import paint_values
-from .palette import ALERT, GRAY, INK, class_color, class_shape
+from .palette import ALERT, GRAY, INK, class_color, class_shape, line_color
 
 _SHADE = "#8f5fd6"
 _MOST_CELLS = 300
@@ -70,6 +72,10 @@ def add_proof(figure: Figure, proof: Proof) -> None:
             *island.center
         )
         figure.add_dots(island.center, ALERT, "square", 330, name="tiny feature", tips=tip, is_hollow=True)
+
+
+def add_target(figure: Figure, project: Project, curve: Curve) -> None:
+    figure.add_lines(find_curve_lines(project, curve, figure.view), Style(line_color(0), 2.4, 7), "target")
 
 
 def add_proposals(figure: Figure, points: Array, labels: Array) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..challenges.challenge import Challenge, score_challenge
 from ..errors import InputError
-from ..homework import accept_plan, list_planned_rows, plan_curve
+from ..homework import accept_plan, drop_rows, list_planned_rows, plan_curve
 from ..optimizing import optimize
 from ..reports import count, list_rows
 from .console import make_progress, note, print_json, say
@@ -24,7 +24,7 @@ def run(options: Namespace) -> None:
             "Use --contradicting relabel or --contradicting drop."
         )
     if plan.contradicting and options.contradicting == "drop":
-        project = project.with_table(project.table.without_rows(plan.contradicting))
+        project = drop_rows(project, plan.contradicting)
         plan = plan_curve(project, curve, progress)
     forced = optimize(accept_plan(project, curve, plan), progress=progress)[0]
     save_project(forced, options.save)

@@ -36,7 +36,7 @@ def overlay_fan(figure: Figure, project: Project) -> Fan | None:
     if fan:
         add_fan(figure, project, fan)
         extent = f"They disagree on {fan.share:.1%} of the view." if project.model.classes else ""
-        show_notes([f"{len(fan.models)} fits. {fan.method}", extent])
+        show_notes([f"{fan.method}.", extent])
     return fan
 
 

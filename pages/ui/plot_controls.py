@@ -1,12 +1,16 @@
 """The controls that go with the main plot: the click tool, the view, the slice, and reference curves."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import streamlit as st
 
+from core.charts.figure import Figure
 from core.charts.palette import class_color
+from core.charts.plot import Layers, draw_plot
 from core.expressions.curves import Curve
 from core.placing import add_row
 from core.project import Project
@@ -15,7 +19,7 @@ from core.results import score_curve
 from core.scanning.view import span_of
 from core.tables.table import spell_number
 
-from .plots import REMOVE, get_camera, get_target, get_view
+from .plots import REMOVE, get_camera, get_target, get_view, show_plot
 from .state import Visit, read_widget, write_widget
 from .widgets import action, bound, editor, plain, preference, read_number, segments, show_notes, show_refusal
 
@@ -23,6 +27,25 @@ CURVE_HELP = "Such as y = x + 1, 96y = x³, x² + y² = 25 or y = 3sin(x/2). Col
 _GLYPHS = "●▲■◆✚▼▶"
 _MOST_SEGMENTS = 4
 _MOST_LISTED_ROWS = 500
+
+
+@dataclass
+class Scene:
+    figure: Figure
+
+
+@contextmanager
+def beside_plot(visit: Visit, layers: Layers, *, is_editable: bool = True) -> Iterator[Scene]:
+    """A column of controls beside the main plot, which is shown once they have drawn on it."""
+    picture, controls = st.columns([13, 7], gap="medium")
+    scene = Scene(draw_plot(visit.project, get_view(visit), layers, visit.workspace.ghost))
+    with picture:
+        show_tools(visit, is_editable=is_editable)
+        slot = st.container()
+    with controls:
+        yield scene
+    with slot:
+        show_plot(scene.figure, 570, is_editable=is_editable)
 
 
 def show_tools(visit: Visit, *, is_editable: bool = True) -> None:

@@ -1,0 +1,174 @@
+"""Forcing a curve: by the planner, or by hand as a game."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from core.challenges.challenge import Challenge, score_challenge
+from core.challenges.forcing import Plan
+from core.charts.figure import Figure, Style
+from core.charts.overlays import add_proposals, add_target, circle_rows
+from core.charts.palette import GRAY, line_color
+from core.charts.plot import Layers, add_model, draw_plot
+from core.expressions.curves import Curve
+from core.homework import (
+    accept_plan,
+    drop_rows,
+    list_planned_rows,
+    plan_curve,
+    relabel_rows,
+    restart_challenge,
+    set_challenge,
+)
+from core.keeping.files import write_project
+from core.project import Project
+from core.reports import count, describe_score, list_rows
+from core.tables.table import Table
+
+from .panels import show_design, show_if_unsettled
+from .plot_controls import CURVE_HELP, beside_plot
+from .plots import get_view
+from .project_menu import download, show_link
+from .replay import find_frame, keep_playing, start_replay
+from .state import Visit
+from .table_files import show_preview
+from .widgets import action, compute, plain, preference, show_notes
+
+_SECONDS_PER_ROW = 0.7
+_LONGEST_REPLAY = 8.0
+_DISTANCE_HELP = "The worst gap between boundary and curve, as a share of the box around the starting rows."
+
+
+def show_forcing(visit: Visit) -> None:
+    project = visit.project
+    with beside_plot(visit, Layers(band=False, curves=False), is_editable=False) as scene:
+        st.markdown("Type a curve. The planner finds a few new rows that make the network adopt it.")
+        show_design(project)
+        curve = _ask_for_curve(visit, scene.figure)
+        accepted = visit.kept.get("accepted plan")
+        if accepted and accepted[:3] == (curve, project.table.digest, project.design):
+            scene.figure = _show_accepted(visit, *accepted[3:]) or scene.figure
+            add_target(scene.figure, project, accepted[0])
+        elif curve and (plan := _plan(visit, curve, scene.figure)):
+            _show_proposal(visit, curve, plan, scene.figure)
+    keep_playing("plan")
+
+
+def _ask_for_curve(visit: Visit, figure: Figure) -> Curve | None:
+    text = preference(st.text_input, "Target curve", "", placeholder="Such as y = x²/8 − 4", help=CURVE_HELP)
+    curve = compute("the curve", lambda _: visit.project.parse_curve(text)) if text.strip() else None
+    if curve:
+        show_notes([f"In table units: {curve.write()}"] * (curve.write() != curve.label))
+        add_target(figure, visit.project, curve)
+    return curve
+
+
+def _plan(visit: Visit, curve: Curve, figure: Figure) -> Plan | None:
+    """The plan, once nothing is in its way. Until then, what is and how to settle it."""
+    project = visit.project
+    if visit.workspace.job:
+        st.caption("The plan follows when the fit ends.")
+        return None
+    plan = compute("the plan", lambda progress: plan_curve(project, curve, progress))
+    if plan is None:
+        return None
+    if rows := plan.contradicting:
+        circle_rows(figure, project, rows, "contradicts it")
+        st.warning(
+            plain(f"The curve has {count(len(rows), 'row')} on the wrong side: {list_rows(project, rows)}.")
+        )
+        with st.container(horizontal=True):
+            action("Relabel them", lambda p: relabel_rows(p, rows), type="primary")
+            action("Drop them", lambda p: drop_rows(p, rows))
+    elif not plan.expressible:
+        st.warning(plain(f"No weights make the design {project.chosen_design} draw this curve."))
+        if better := plan.better_design:
+            action(plain(f"Switch to {better}, which can"), lambda p: p.with_design(better), type="primary")
+    else:
+        return plan
+    return None
+
+
+def _show_proposal(visit: Visit, curve: Curve, plan: Plan, figure: Figure) -> None:
+    project = visit.project
+    verdict = f"{plan.distance:.1%} of the view from the curve"
+    verdict += "" if plan.reached else f", which misses the {plan.tolerance:.0%} aimed for"
+    if not len(plan.labels):
+        st.markdown(f"No rows to add. A fresh fit is {verdict}.")
+        return
+    rows = list_planned_rows(project, plan)
+    add_proposals(figure, plan.points, plan.labels)
+    add_model(figure, project, plan.models[-1], Style(line_color(1), 2, 3), "with these rows")
+    st.markdown(f"With **{count(len(rows), 'new row')}**, a fresh fit is {verdict}.")
+
+    def accept() -> None:
+        if visit.edit(lambda p: accept_plan(p, curve, plan)):
+            visit.kept["accepted plan"] = (curve, visit.project.table.digest, project.design, project, plan)
+            start_replay("plan")
+
+    st.button("Accept the rows", on_click=accept, type="primary")
+    show_preview(Table.of({name: [row[name] for row in rows] for name in rows[0]}), 215)
+
+
+def _show_accepted(visit: Visit, before: Project, plan: Plan) -> Figure | None:
+    """During the replay, the figure of its present frame."""
+    rows = list_planned_rows(before, plan)
+    st.markdown(
+        f"Added **{count(len(rows), 'row')}**. The boundary is now {plan.distance:.1%} of the view from the "
+        "curve. Undo takes them out again."
+    )
+    st.button("Replay", on_click=start_replay, args=("plan",), icon=":material/replay:")
+    landed = find_frame("plan", len(rows) + 1, min(_LONGEST_REPLAY, _SECONDS_PER_ROW * (len(rows) + 1)))
+    if landed is None:
+        return None
+    st.caption(f"Replaying: {landed} of {count(len(rows), 'row')} landed.")
+    models = (before.model, *plan.models)
+    frame = replace(before.with_rows(rows[:landed]) if landed else before, model=models[landed])
+    figure = draw_plot(frame, get_view(visit), Layers(band=False, curves=False), models[max(0, landed - 1)])
+    add_proposals(figure, plan.points, plan.labels)
+    return figure
+
+
+def show_game(visit: Visit) -> None:
+    challenge = visit.project.challenge
+    with beside_plot(visit, Layers(band=False, curves=False), is_editable=challenge is not None) as scene:
+        if challenge:
+            _show_challenge(visit, challenge, scene.figure)
+            return
+        st.markdown("Set a curve. Then make the boundary follow it, by adding as few rows as you can.")
+        show_design(visit.project)
+        if (curve := _ask_for_curve(visit, scene.figure)) and (plan := _plan(visit, curve, scene.figure)):
+            if plan.reached and not len(plan.labels):
+                st.markdown("The boundary follows this curve already. Try another.")
+                return
+            needed = count(len(plan.labels), "row")
+            st.markdown(f"The planner needs {needed}." if plan.reached else "The planner can't do this one.")
+            action("Set the challenge", partial(set_challenge, curve=curve, plan=plan), type="primary")
+
+
+def _show_challenge(visit: Visit, challenge: Challenge, figure: Figure) -> None:
+    project, ghost = visit.project, visit.workspace.ghost
+    add_target(figure, project, challenge.curve)
+    if figure.view.axes == challenge.view.axes:
+        figure.add_box(challenge.view.x, challenge.view.y, Style(GRAY, 1), "judged here")
+    st.markdown(plain(f"Add rows until the boundary follows {challenge.curve.label}."))
+    show_if_unsettled(visit)
+    score = compute("the score", lambda _: score_challenge(challenge, project.model, project.samples))
+    if score:
+        change = ghost and score.distance - score_challenge(challenge, ghost, project.samples).distance
+        with st.container(horizontal=True, wrap=False):
+            delta = f"{change:+.1%}" if change else None
+            st.metric("Distance", f"{score.distance:.1%}", delta, "inverse", help=_DISTANCE_HELP)
+            st.metric("Your rows", score.added)
+            st.metric("The planner's", "–" if challenge.par is None else challenge.par)
+        if project.outcome is None or project.is_stale or visit.workspace.job:
+            st.info("Only a fresh fit to the rows counts.")
+        else:
+            (st.success if score.met and score.intact else st.info)(plain(describe_score(score, challenge)))
+    with st.container(horizontal=True):
+        action("Start over", restart_challenge, disabled=len(project.samples) <= challenge.start_rows)
+        action("End the challenge", lambda p: replace(p, challenge=None))
+    download("Download to hand in", lambda: write_project(project), project, ".boxscan.json")
+    st.markdown("##### Hand it out", help="The link holds the starting rows, without any that you added.")
+    show_link(restart_challenge(project), "Challenge")
