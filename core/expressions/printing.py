@@ -130,7 +130,7 @@ def _write(expression: Expression, notation: Notation) -> tuple[str, int]:
             for position, factor in enumerate(rest):
                 piece = _write_within(factor, notation, _POWER)
                 after_number = position == 0 and re.fullmatch("[0-9.]+", text)
-                is_short = re.match(r"\(|\\left|[a-df-zA-DF-Z](?![A-Za-z0-9_])", piece)
+                is_short = re.match(r"\(|\\left|[a-df-zA-DF-Z](?![A-Za-z0-9]|_[^{])", piece)
                 text += ("" if notation.juxtapose and after_number and is_short else notation.times) + piece
             return text, _PRODUCT
         case Call("divide", (above, below)) if notation.typeset:

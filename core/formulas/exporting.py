@@ -12,10 +12,10 @@ from ..models.model import Model
 from ..models.network import Network
 from ..tables.roles import Roles
 from .desmos import plot_formula, plot_program
+from .digits import to_digits
 from .programs import plan_network, plan_rule
 from .python_code import write_python
 from .reading import Readout
-from .rounding import to_digits
 from .spreadsheets import write_excel, write_workbook
 
 __all__ = ["NOTATIONS", "export_network", "export_rule", "node_equations", "write_workbook"]

@@ -169,7 +169,9 @@ class Ladder:
             else:
                 sketch = sketch.with_factor(*factors[index - len(monomials)])
             sketch = regress(sketch, goal, steps=14 if most == 1 else 6)
-        return regress(sketch, goal) if most > 1 else self._prefer_bare(sketch)
+        sketch = regress(sketch, goal) if most > 1 else self._prefer_bare(sketch)
+        middle = self.space.middle
+        return sketch.rephased(np.where(np.abs(middle) > 1.5 * self.space.span, middle, 0.0))
 
     def _prefer_bare(self, sketch: Sketch) -> Sketch:
         """sin(x) and x can stand in for each other so well that rounding can't drop x. Try without it."""

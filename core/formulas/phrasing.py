@@ -24,8 +24,9 @@ from ..expressions.tree import (
     shifted,
     subtract,
 )
+from .digits import find_divisor, to_digits
 from .probes import Space
-from .rounding import find_divisor, find_subject, to_digits
+from .rounding import find_subject
 from .sketches import KINDS, Factor, Sketch, Term, is_plain
 
 
@@ -178,14 +179,14 @@ def _find_multiple(sketch: Sketch, space: Space) -> int | None:
 
 
 def name_form(sketch: Sketch, *, is_equation: bool, inputs: int) -> str:
-    kinds = {factor.kind for factor in sketch.factors} - {"plain"}
+    forms = {KINDS[factor.kind].form for factor in sketch.factors if factor.kind != "plain"}
     variables = sorted({factor.variable for factor in sketch.factors})
     polynomial = sketch.polynomial
     degree, dimensions = max(map(len, polynomial), default=0), len(variables) + (not is_equation)
     if variables and variables[-1] >= inputs:
         return "sum with derived inputs"
-    if kinds:
-        return KINDS[kinds.pop()].form if len(kinds) == 1 and degree <= 1 else "sum of terms"
+    if forms:
+        return forms.pop() if len(forms) == 1 and degree <= 1 else "sum of terms"
     if degree != 2:
         return {0: "constant", 1: "line" if dimensions <= 2 else "plane", 3: "cubic"}.get(
             degree, "polynomial"
@@ -201,9 +202,11 @@ def name_form(sketch: Sketch, *, is_equation: bool, inputs: int) -> str:
     )
 
 
-def measure_size(sketch: Sketch, space: Space) -> int:
+def measure_size(sketch: Sketch) -> int:
+    """The terms, and the numbers inside them."""
     shifts = {factor.slot for factor in sketch.factors if sketch.inner[factor.slot]}
-    return len(sketch.terms) + len(shifts) + sum(f.kind in ("sin", "exp", "power") for f in sketch.factors)
+    rates = sum(factor.kind in ("sin", "cos", "exp", "power") for factor in sketch.factors)
+    return len(sketch.terms) + len(shifts) + rates
 
 
 def phrase_number(sketch: Sketch, space: Space, target: str) -> Formula:
@@ -211,7 +214,7 @@ def phrase_number(sketch: Sketch, space: Space, target: str) -> Formula:
     centered = Curve(plain.left, express(sketch, space, is_centered=True)) if space.origin.any() else plain
     form, text = name_form(sketch, is_equation=False, inputs=len(space.inputs)), plain.write()
     wording = (text, plain.write(LATEX), centered.write(), centered.write(LATEX))
-    return Formula(form, measure_size(sketch, space), plain.right, replace(plain, label=text), *wording)
+    return Formula(form, measure_size(sketch), plain.right, replace(plain, label=text), *wording)
 
 
 def phrase_constant(label: str, *, holds: bool) -> Formula:
@@ -235,7 +238,7 @@ def phrase_rule(sketches: Sequence[Sketch], space: Space, label: str, *, is_eith
     several = "lines" if forms == {"line"} else "planes" if forms <= {"line", "plane"} else "curves"
     formula = Formula(
         forms.pop() if len(plain) == 1 else f"several {several}",
-        sum(measure_size(sketch, space) for sketch in sketches),
+        sum(measure_size(sketch) for sketch in sketches),
         expression,
         Curve(*(plain[0][::2] if len(plain) == 1 else (expression, Number(0.0))), equation),
         f"{label} when " + f" {word} ".join(comparison.write(TEXT) for comparison in plain),
@@ -257,7 +260,7 @@ def phrase_scores(sketches: Sequence[Sketch], space: Space, labels: Sequence[str
     for index, (label, score) in enumerate(zip(labels, scores, strict=True)):
         best = nest("max", scores[:index] + scores[index + 1 :])
         text, latex, lead = write(score), write(score, LATEX), f"{label} when its score is the highest:"
-        curve, size = Curve(score, best, f"edge of {label}"), measure_size(sketches[index], space)
+        curve, size = Curve(score, best, f"edge of {label}"), measure_size(sketches[index])
         wording = (f"{lead} {text}", rf"{escape_latex(lead)}\ {latex}", text, latex)
         formulas.append(
             replace(Formula("highest score", size, curve.difference, curve, *wording), score=score)

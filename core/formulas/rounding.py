@@ -8,27 +8,11 @@ from itertools import chain
 import numpy as np
 
 from ..shared_types import Array
+from .digits import count_digits, find_divisor, propose, to_digits
 from .probes import ENOUGH, Goal, Space
 from .sketches import Sketch, is_plain
 
 _MOST_NUMBERS = 60  # past this, numbers are rounded all alike rather than one at a time
-
-
-def to_digits(value: float, digits: int) -> float:
-    return float(f"{value:.{digits}g}")
-
-
-def count_digits(value: float) -> int:
-    """Significant digits, up to 12."""
-    return len(f"{abs(value):.11e}".partition("e")[0].replace(".", "").rstrip("0"))
-
-
-def find_divisor(value: float) -> int | None:
-    """n, if `value` is ±1/n and has no short decimal."""
-    if 1e-4 < abs(value) < 1 and count_digits(value) > 4:
-        divisor = round(1 / abs(value))
-        return divisor if abs(divisor * abs(value) - 1) < 1e-11 else None
-    return None
 
 
 def find_subject(sketch: Sketch, space: Space, goal: Goal | None = None) -> int | None:
@@ -114,26 +98,6 @@ class _Adjuster:
         return self.sketch.with_numbers(self.numbers).keeping(self.numbers[: len(self.sketch.terms)] != 0)
 
 
-def _propose(value: float, *, is_fraction: bool) -> Iterator[float]:
-    """Ever longer stand-ins for `value`."""
-    tried = set()
-    for digits in range(1, 16):
-        nearest = to_digits(value, digits)
-        options = [nearest]
-        if digits == 1 and is_fraction and 1e-3 < abs(value) < 0.4:
-            # 110y = x³ says more than y = 0.009x³ does.
-            options.insert(0 if abs(value) < 0.02 else 1, 1 / round(to_digits(1 / value, 2)))
-            options.append(1 / round(1 / value))
-        elif digits == 1 and 0.1 < abs(value) < 0.4 and abs(value * round(1 / value) - 1) < 0.003:
-            options.append(1 / round(1 / value))
-        if digits > 1 and value:
-            # The other neighbor may be the one that keeps a row on its side.
-            unit = 10.0 ** (math.floor(math.log10(abs(value))) - digits + 1)
-            options.append(to_digits(nearest + math.copysign(unit, value - nearest), digits))
-        yield from (option for option in options if option not in tried)
-        tried.update(options)
-
-
 def _normalize(sketch: Sketch, space: Space, goal: Goal) -> Sketch:
     """Scale an equation so that its subject, or else its first highest term, has the coefficient ±1."""
     pivot = find_subject(sketch, space, goal)
@@ -184,7 +148,7 @@ def _shorten_numbers(sketch: Sketch, judge: _Judge, is_equation: bool) -> Sketch
             continue
         slot = sketch.loose[index - terms] if index >= terms else None
         wholes = [0.0] if slot in shifts else [float(round(value))] if slot in exponents else []
-        proposals = _propose(value, is_fraction=is_power and index == by_degree[0])
+        proposals = propose(value, is_fraction=is_power and index == by_degree[0])
         if slot is not None:
             # Only coefficients are printed as fractions.
             proposals = (proposal for proposal in proposals if not find_divisor(proposal))

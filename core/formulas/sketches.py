@@ -49,6 +49,12 @@ KINDS = {
         lambda u, rate: (rate * (wave := np.cos(rate * u)), u * wave),
         lambda u, rate: call("sin", scale(rate, u)),
     ),
+    "cos": Kind(
+        "sine",
+        lambda u, rate: np.cos(rate * u),
+        lambda u, rate: (-rate * (wave := np.sin(rate * u)), -u * wave),
+        lambda u, rate: call("cos", scale(rate, u)),
+    ),
     "exp": Kind(
         "exponential",
         lambda u, rate: np.exp(rate * u),
@@ -147,6 +153,19 @@ class Sketch:
         coefficients = np.concatenate([moved.coefficients, rest.coefficients])
         inner = np.concatenate([shifts, self.inner[len(shifts) :]])
         return Sketch(moved.terms + rest.terms, coefficients, inner, rest.loose)
+
+    def rephased(self, homes: Array) -> "Sketch":
+        """The same function, with each sine's shift moved by quarter turns toward its variable's home."""
+        terms, coefficients, inner = list(self.terms), self.coefficients.copy(), self.inner.copy()
+        for index, term in enumerate(self.terms):
+            if len(term) == 1 and term[0].kind == "sin":
+                variable, _, slot = term[0]
+                turns = np.rint((inner[slot] - homes[variable]) * inner[slot + 1] / (math.pi / 2))
+                if turns and np.isfinite(turns):
+                    inner[slot] -= turns * (math.pi / 2) / inner[slot + 1]
+                    terms[index] = (Factor(variable, "cos" if turns % 2 else "sin", slot),)
+                    coefficients[index] *= -1 if turns % 4 in (1, 2) else 1
+        return Sketch(tuple(terms), coefficients, inner, self.loose)
 
     def rate(self, factor: Factor) -> float:
         return 1.0 if factor.kind == "plain" else float(self.inner[factor.slot + 1])

@@ -59,12 +59,14 @@ def write_excel(program: Program, row: str = "2") -> str:
         is_cell = isinstance(expression, Variable)
         cells[name] = compact(expression) if is_cell else f"({compact(expression)})"
     results, labels = list(map(compact, program.results)), list(map(_quote_for_excel, program.labels))
-    tests = [f"{result}>0" for result in results]
-    if program.is_contest:
-        tests = [f"{results[k]}>=MAX({','.join(results[k + 1 :])})" for k in range(len(results) - 1)]
     formula = labels[-1] if labels else results[0]
-    for test, label in reversed(list(zip(tests, labels, strict=False))):
-        formula = f"IF({test},{label},{formula})"
+    if program.is_contest:
+        # CHOOSE makes a list of the scores, so each is written twice rather than once for every rival.
+        scores, places = ",".join(results), ",".join(str(place + 1) for place in range(len(results)))
+        formula = f"CHOOSE(MATCH(MAX({scores}),CHOOSE({{{places}}},{scores}),0),{','.join(labels)})"
+    else:
+        for result, label in reversed(list(zip(results, labels, strict=False))):
+            formula = f"IF({result}>0,{label},{formula})"
     if len(formula) >= _EXCEL_CHARACTERS:
         raise InputError(
             f"An Excel formula holds {_EXCEL_CHARACTERS:,} characters, too few for this. Use Python."
