@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from ..charts.figure import Figure, Style
-from ..charts.graphs import draw_losses, draw_sizes, trace_loss
-from ..charts.palette import GRAY
-from ..charts.plot import Layers, draw_plot
+from ..charts.graphs import draw_losses, trace_loss
+from ..charts.palette import GRAY, INK, NEGATIVE, POSITIVE, line_color
 from ..examples import Recipe, load_example
-from ..fitting.sizes import Size
 from ..models.designs import count_free_parameters
 from ..project import Project
 from ..reports import count
 from ..results import measure_fit
+from ..scanning.view import View, span_of
 from .controls import Slider, Typed
+from .drawing import draw_model
 from .lesson import Lesson, Scene
 from .working import get_network, measure_unexplained, set_weights, spell, train
 
@@ -26,14 +26,17 @@ LESSON = Lesson(
     minutes=12,
     questions={
         "If one hidden layer can match any curve, why build deep networks?": "The promise says nothing about "
-        "how many nodes it takes. A later layer reuses what earlier ones have built, which can take far fewer.",
+        "how many nodes it takes. A later layer reuses what earlier ones have built, which can take far "
+        "fewer.",
         "You chose the size by its held-out error. Is that error still a fair forecast?": "It is a little "
-        "hopeful, because those rows helped with the choice. A careful test keeps a third set of rows until the end.",
+        "hopeful, because those rows helped with the choice. A careful test keeps a third set of rows until "
+        "the end.",
     },
 )
 
-CLOSE = 0.01
+CLOSE, EXACT = 0.01, 0.001
 WAVE = "y = sin(2x) + x/2"
+SWELL = "y = sin(x) + x/3"
 ZIGZAG = "y = abs(abs(abs(abs(x) - 2.5) - 1.25) - 0.625)"
 NOISE, WIDTHS = 0.3, range(1, 13)
 
@@ -44,9 +47,15 @@ def sample(text: str, rows: int, design: str, noise: float = 0.0) -> Project:
     )
 
 
-def draw_fit(project: Project, *, parts: bool = False, curves: bool = False) -> Figure:
-    view = replace(project.view(0.15), x=project.view(0.0).x)
-    return draw_plot(project, view, Layers(parts=parts, curves=curves, residuals=False))
+def draw_fit(project: Project, *, has_rows: bool = True) -> Figure:
+    """The network against the rows, or else against the curve that they were sampled from."""
+    view = replace(project.view(0.15), x=project.view(0.02).x)
+    project = replace(project, curves=tuple(replace(curve, label="true curve") for curve in project.curves))
+    figure = draw_model(project, view, residuals=False, curves=not has_rows or bool(project.held_out))
+    if not has_rows:
+        figure.dots, figure.lines = [], figure.lines[::-1]
+        del figure.keys["rows"]
+    return figure
 
 
 def count_pieces(project: Project) -> int:
@@ -57,27 +66,51 @@ def count_pieces(project: Project) -> int:
 
 
 def spell_share(share: float) -> str:
-    return f"{share:.1%}" if share < 10 else f"{share:,.0%}"
+    return f"{share:.2%}" if share < 0.1 else f"{share:,.0%}"
+
+
+def spread_nodes(text: str, nodes: int) -> Project:
+    """Each node is locked to its own stretch of x. Trained freely, they would grow huge and cancel."""
+    project = sample(text, 81, f"{nodes}:tanh")
+    network, (low, high) = get_network(project), project.view(0.0).x
+    names, steepness = network.parameter_names(), 1.5 * nodes / (high - low)
+    for node, middle in enumerate(np.linspace(low, high, 2 * nodes + 1)[1::2], start=2):
+        network = network.with_parameter(names.index(f"B1→B{node}"), steepness, locked=True)
+        network = network.with_parameter(names.index(f"B{node} bias"), -steepness * middle, locked=True)
+    return train(project.with_rewired(network))[0]
+
+
+def draw_pieces(project: Project) -> Figure:
+    """What each hidden node adds to the output, measured from its low side."""
+    network, span = get_network(project), project.view(0.02).x
+    stops, output = np.linspace(*span, 301)[:, None], len(network.wiring.nodes) - 1
+    heights = [network.parameters[network.wiring.positions[node, output]] for node in range(1, output)]
+    pieces = np.array(heights)[:, None] * (1 + network.node_values(stops)[1:output])
+    figure = Figure(View(span, span_of(pieces, 0.1)), "x", "Added to y")
+    for height, piece in zip(heights, pieces, strict=True):
+        color, name = (POSITIVE, "a rise") if height > 0 else (NEGATIVE, "a fall")
+        figure.add_lines([np.column_stack([stops, piece])], Style(color, 2, opacity=0.85), name)
+    return figure
 
 
 @LESSON.step(
-    "Piece by piece", Typed("Function", WAVE, WAVE), Slider("Hidden nodes", 1, 16, 1, start=1, answer=8)
+    "Piece by piece", Typed("Function", WAVE, WAVE), Slider("Hidden nodes", 1, 24, 1, start=1, answer=14)
 )
 def add_nodes(text: str, nodes: int) -> Scene:
-    project = train(sample(text, 61, f"{nodes}:tanh").with_settings(goal=CLOSE / 4))[0]
+    project = spread_nodes(text, nodes)
     left = measure_unexplained(project)
     return Scene(
-        text="Each tanh node draws one S-shaped piece, and the output adds the pieces up. With enough of them, "
-        "one hidden layer can match any continuous curve over a limited range. **Error left** compares its "
-        "MSE with that of a flat line.",
+        text="Each tanh node draws one S-shaped rise or fall, and the output adds these pieces up. Here "
+        "every node has its own stretch of x, and training sets only its height. **Error left** is the MSE, "
+        "as a share of a flat line's.",
         task=f"Add nodes until the error left is under {CLOSE:.0%}. Then type a function of your own.",
         is_done=left < CLOSE,
         hint=f"With {count(nodes, 'node')}, it can't follow every rise and fall.",
-        takeaway=f"It took {count(nodes, 'node')}, and nobody told the network the formula. A curve with more "
-        "rises and falls needs more.",
+        takeaway=f"{count(nodes, 'piece')} will do. With enough of them, one hidden layer can match any "
+        "continuous curve over a limited range.",
         project=project,
-        figures={"The function, the network, and each node's part": draw_fit(project, parts=True)},
-        readings={"Weights": str(count_free_parameters(project.model)), "Error left": spell_share(left)},
+        figures={"The rows and the network": draw_fit(project), "Each node's piece": draw_pieces(project)},
+        readings={"Pieces": str(nodes), "Error left": spell_share(left)},
     )
 
 
@@ -90,16 +123,16 @@ def go_deep(steps: int) -> Scene:
     history = draw_losses({"": losses})
     history.view = replace(history.view, x=(-15.0, 615.0), y=(1e-4, 10.0))
     return Scene(
-        text="A **ReLU** node passes a positive sum on, and turns a negative one into 0: a straight line with one "
-        f"bend. This network has {len(get_network(project).wiring.layers) - 2} hidden layers of them, and "
-        f"{count_free_parameters(project.model)} weights that start at random.",
+        text="A **ReLU** node passes a positive sum on, and turns a negative one into 0: a straight line "
+        f"with one bend. This network has {len(get_network(project).wiring.layers) - 2} hidden layers of "
+        f"them, and {count_free_parameters(project.model)} weights that start at random.",
         task=f"Train it until the error left is under {CLOSE:.0%}.",
         is_done=left < CLOSE,
         hint="Descent is still moving the bends to where they are needed."
         if steps
         else "Random weights draw a curve that has nothing to do with the rows.",
-        takeaway=f"It looks like a curve, but it is {count_pieces(project)} straight pieces. Each step was the "
-        "same as for one neuron: every weight moved a little way downhill.",
+        takeaway=f"It looks like a curve, but it is {count_pieces(project)} straight pieces. Each step was "
+        "the same as for one neuron: every weight moved a little way downhill.",
         project=project,
         figures={"The rows and the network": draw_fit(project), "The error so far": history},
         readings={"Straight pieces": str(count_pieces(project)), "Error left": spell_share(left)},
@@ -109,7 +142,8 @@ def go_deep(steps: int) -> Scene:
 def build_folds(layers: int) -> Project:
     """ReLU(v) + ReLU(-v) is |v|, so each pair of nodes folds what the pair before it made."""
     project = sample(ZIGZAG, 65, ",".join(["2"] * layers) + ":relu")
-    weights, sources, crease = {}, ["B1"], 0.0
+    weights: dict[str, float] = {}
+    sources, crease = ["B1"], 0.0
     for layer in range(layers):
         pair = [f"B{2 * layer + 2}", f"B{2 * layer + 3}"]
         for node, sign in zip(pair, (1.0, -1.0), strict=True):
@@ -123,18 +157,20 @@ def build_folds(layers: int) -> Project:
 def compare_shapes(nodes: int) -> Scene:
     deep, wide = build_folds(nodes // 2), train(sample(ZIGZAG, 65, f"{nodes}:relu"))[0]
     return Scene(
-        text="Two ReLU networks of equal size take on a zigzag. The wide one has all its nodes in one layer, and "
-        "is trained. The deep one has two nodes to a layer, set by hand so that each layer folds the picture "
-        "before it in half.",
+        text="Two ReLU networks of equal size take on a zigzag. The wide one has all its nodes in one layer, "
+        "and is trained. The deep one has two nodes to a layer, set by hand so that each layer folds the "
+        "picture before it in half.",
         task="Give both more nodes, until one of them matches the zigzag.",
         is_done=min(map(measure_unexplained, (deep, wide))) < CLOSE,
-        hint=f"The zigzag has {count_pieces(build_folds(4))} straight pieces. Which network gains them faster?",
-        takeaway=f"Each layer doubled the pieces, to {count_pieces(deep)}. In one layer, a node adds only one "
-        f"bend, so {nodes} nodes can make {nodes + 1} pieces at most. Training seldom finds such neat folds, though.",
+        hint=f"The zigzag has {count_pieces(build_folds(4))} straight pieces. Which network gains them "
+        "faster?",
+        takeaway=f"Each layer doubled the pieces, to {count_pieces(deep)}. In one layer, a node adds only "
+        f"one bend, so {nodes} nodes make {nodes + 1} pieces at most. Training seldom finds such neat folds, "
+        "though.",
         project=deep,
         figures={
-            f"Wide: 1 layer of {nodes}": draw_fit(wide),
-            f"Deep: {count(nodes // 2, 'layer')} of 2": draw_fit(deep),
+            f"Wide: 1 layer of {nodes}": draw_fit(wide, has_rows=False),
+            f"Deep: {count(nodes // 2, 'layer')} of 2": draw_fit(deep, has_rows=False),
         },
         readings={
             "Wide: weights": str(count_free_parameters(wide.model)),
@@ -146,56 +182,72 @@ def compare_shapes(nodes: int) -> Scene:
 
 
 def fit_noisy(nodes: int) -> Project:
-    return train(sample("y = sin(x) + x/3", 40, f"{nodes}:tanh", NOISE).with_held_out(0.5))[0]
+    return train(sample(SWELL, 40, f"{nodes}:tanh", NOISE).with_held_out(0.5))[0]
 
 
-def measure_size(nodes: int) -> Size:
+def measure_errors(nodes: int) -> tuple[float, float]:
+    """The MSE on the training rows, and on the held-out rows."""
     project = fit_noisy(nodes)
-    errors = measure_fit(project)[0], measure_fit(project, held_out=True)[0]
-    return Size(project.design, 1, nodes, *errors)
+    return measure_fit(project)[0], measure_fit(project, held_out=True)[0]
 
 
 def find_best_width() -> int:
-    return min(WIDTHS, key=lambda nodes: measure_size(nodes).held_out_mse)
+    return min(WIDTHS, key=lambda nodes: measure_errors(nodes)[1])
 
 
-def read_errors(size: Size) -> dict[str, str]:
-    return {"Training MSE": f"{size.training_mse:.3f}", "Held-out MSE": f"{size.held_out_mse:.3f}"}
+def read_errors(nodes: int) -> dict[str, str]:
+    training, held_out = measure_errors(nodes)
+    return {"Training MSE": f"{training:.4f}", "Held-out MSE": f"{held_out:.4f}"}
 
 
 @LESSON.step("Overfit on purpose", Slider("Hidden nodes", 1, WIDTHS[-1], 1, start=1, answer=WIDTHS[-1]))
 def overfit(nodes: int) -> Scene:
-    project, size = fit_noisy(nodes), measure_size(nodes)
+    project, (training, held_out) = fit_noisy(nodes), measure_errors(nodes)
     return Scene(
         text=f"Real rows are noisy. The network trains on the {len(project.split[0])} solid ones, while the "
-        f"{len(project.split[1])} hollow ones are **held out** to test it. With too few nodes it **underfits**: "
-        "it misses the shape of both.",
-        task=f"Add nodes until the training MSE is below {CLOSE}. What happens to the held-out rows?",
-        is_done=size.training_mse < min(CLOSE, size.held_out_mse),
+        f"{len(project.split[1])} hollow ones are **held out** to test it. With too few nodes it "
+        "**underfits**: it misses the shape of both.",
+        task=f"Add nodes until the training MSE is below {EXACT}. What happens to the held-out rows?",
+        is_done=training < EXACT < held_out,
         hint="The curve still misses some of the solid rows.",
-        takeaway=f"On rows that it hasn't seen, the MSE is {spell(size.held_out_mse, 3)}. The network has "
-        "bent itself to the noise in its training rows. That is **overfitting**.",
+        takeaway=f"On rows that it hasn't seen, the MSE is {spell(held_out, 3)}. The network has bent itself "
+        "to the noise in its training rows. That is **overfitting**.",
         project=project,
-        figures={"Noisy rows, and the true curve behind them": draw_fit(project, curves=True)},
-        readings=read_errors(size),
+        figures={"Noisy rows, and the true curve behind them": draw_fit(project)},
+        readings=read_errors(nodes),
     )
+
+
+def draw_errors(chosen: int) -> Figure:
+    errors = np.array([measure_errors(nodes) for nodes in WIDTHS])
+    view = View((0.5, WIDTHS[-1] + 0.5), (EXACT, 2 * float(errors.max())))
+    figure = Figure(view, "Hidden nodes", "MSE", "log")
+    figure.add_lines([[(chosen, height) for height in view.y]], Style(GRAY, 14, opacity=0.3))
+    for held, (name, color) in enumerate({"training": INK, "held out": line_color(1)}.items()):
+        points = np.column_stack([WIDTHS, errors[:, held].clip(EXACT / 100)])
+        figure.add_lines([points], Style(color, 2.2, 5 * held), name)
+        figure.add_dots(points, color, is_hollow=bool(held))
+    return figure
 
 
 @LESSON.step("Choose the size", Slider("Hidden nodes", 1, WIDTHS[-1], 1, WIDTHS[-1], answer=find_best_width))
 def choose_size(nodes: int) -> Scene:
-    project, size, best = fit_noisy(nodes), measure_size(nodes), find_best_width()
-    sizes = draw_sizes([measure_size(width) for width in WIDTHS])
-    sizes.x_title = "Hidden nodes"
-    sizes.add_lines([[(nodes, height) for height in sizes.view.y]], Style(GRAY, 8, opacity=0.35))
+    project, best = fit_noisy(nodes), find_best_width()
+    held = project.split[1]
+    noise = float(np.mean((held.targets - sample(SWELL, 40, "line").samples.targets[held.rows]) ** 2))
+    fit = draw_fit(project)
+    del fit.keys["model"]
     return Scene(
-        text="The training error tends to fall with every node, so it can't tell you when to stop. The held-out "
-        "error can: it falls while the network learns the shape, and rises once it learns the noise.",
+        text="The training error tends to fall with every node, so it can't tell you when to stop. The "
+        "held-out error can: it falls while the network learns the shape, and rises once it learns the "
+        "noise.",
         task="Choose a size that does best on the held-out rows.",
-        is_done=size.held_out_mse <= 1.15 * measure_size(best).held_out_mse,
-        hint=f"This network {'overfits' if nodes > best else 'underfits'}. Follow the dashed line on the right.",
-        takeaway=f"With {count(nodes, 'node')}, it follows the shape and leaves most of the noise. No size can "
-        f"expect to beat the noise itself, which accounts for an MSE of about {spell(NOISE**2)}.",
+        is_done=measure_errors(nodes)[1] <= 1.15 * measure_errors(best)[1],
+        hint=f"This network {'overfits' if nodes > best else 'underfits'}. Find the lowest point of the "
+        "held-out line.",
+        takeaway=f"With {count(nodes, 'node')}, it follows the shape and leaves most of the noise. Even the "
+        f"true curve has an MSE of {spell(noise, 2)} on these held-out rows.",
         project=project,
-        figures={"The fit": draw_fit(project, curves=True), "Error against size": sizes},
-        readings=read_errors(size),
+        figures={"The fit": fit, "Error against size": draw_errors(nodes)},
+        readings=read_errors(nodes),
     )

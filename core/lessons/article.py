@@ -4,25 +4,31 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..challenges.ranges import find_ranges
 from ..charts.figure import Figure, Style
 from ..charts.palette import ALERT, class_color, class_shape, line_color
 from ..charts.plot import Layers, draw_plot
+from ..errors import InputError
 from ..examples import load_example
-from ..expressions.curves import Curve
+from ..expressions.curves import Curve, name_variables
 from ..fitting.metrics import measure_errors
+from ..models.designs import HAND_SET_CUBIC
 from ..project import Project
 from ..results import find_curve_lines, find_readout, score_curve
 from ..scanning.view import View
-from .drawing import add_names
+from .drawing import WIDE
+from .labeling import add_names
+from .working import set_weights
 
 CREDIT = (
-    "The CT scan method is Darren Lott's (darrenlott.com, 2024). The 16-row table is a reconstruction, made to "
-    "agree with the figures in that article."
+    "The CT scan method is Darren Lott's (darrenlott.com, 2024). The 16-row table is a reconstruction, made "
+    "to agree with the figures in that article."
 )
 THRESHOLD = 0.01
 """The error at which a scanned row stops."""
 START, LINE, ALL = 6, 10, 16
 """The rows at each stage."""
+CUBIC = "y = 0.008x³"
 
 
 def take_rows(rows: int, design: str = "sigmoid") -> Project:
@@ -31,6 +37,26 @@ def take_rows(rows: int, design: str = "sigmoid") -> Project:
 
 
 VIEW = take_rows(ALL).view(0.1)
+NEAR = replace(VIEW, x=(125.0, 163.0))
+"""A closer view, without the two rows that are farthest from the curve."""
+
+
+def set_by_hand(changes: dict[str, float] | None = None) -> Project:
+    """The cubic design with the article's own weights, apart from any `changes`."""
+    return set_weights(take_rows(ALL, "cubic"), HAND_SET_CUBIC | (changes or {}))
+
+
+def prepare_search(design: str, step: float) -> Project:
+    return take_rows(ALL, design).with_settings(optimizer="steps", step=step)
+
+
+def find_range(project: Project, family: str) -> tuple[float, float] | None:
+    """The values of k for which a curve of `family` separates the rows, if any does."""
+    names = name_variables(project.columns, project.plotted, project.origin)
+    try:
+        return find_ranges(family, names, project.roles.inputs, project.samples)["k"]
+    except InputError:
+        return None
 
 
 def draw_rows(project: Project, view: View = VIEW) -> Figure:
@@ -40,14 +66,14 @@ def draw_rows(project: Project, view: View = VIEW) -> Figure:
     for index, label in enumerate(project.roles.classes):
         own = samples.take(samples.targets == index)
         tips = project.name_rows(own.rows)
-        figure.add_dots(own.inputs, class_color(index), class_shape(index), 110, name=label, tips=tips)
+        figure.add_dots(own.inputs, class_color(index), class_shape(index), 165, name=label, tips=tips)
     return figure
 
 
 def name_people(figure: Figure, project: Project, first: int = 0) -> Figure:
     """Name the rows from number `first` on."""
     names = project.name_rows(project.samples.rows)
-    add_names(figure, project.samples.inputs, names, only=names[first:])
+    add_names(figure, project.samples.inputs[first:], names[first:], WIDE)
     return figure
 
 
@@ -57,19 +83,9 @@ def draw_check(project: Project, curve: Curve, view: View = VIEW) -> tuple[Figur
     figure.add_lines(find_curve_lines(project, curve, view), Style(line_color(0), 2.5, 7), curve.label)
     if wrong:
         figure.add_dots(
-            project.samples.inputs[list(wrong)], ALERT, size=260, name="wrong side", is_hollow=True
+            project.samples.inputs[list(wrong)], ALERT, size=390, name="wrong side", is_hollow=True
         )
     return name_people(figure, project), wrong
-
-
-def list_errors(project: Project) -> dict[str, list[str]]:
-    model, samples = project.model, project.samples
-    return {
-        "Name": project.name_rows(samples.rows),
-        "Target": [str(target) for target in samples.targets],
-        "Output": [f"{output:.6f}" for output in model.outputs(samples.inputs)[:, 0]],
-        "Error": [f"{error:.6f}" for error in measure_errors(model, samples)],
-    }
 
 
 def count_in_band(project: Project) -> int:

@@ -21,8 +21,8 @@ class Slider:
 
     def snap(self, value: float) -> float:
         """The nearest position, free of the rounding error that a browser adds."""
-        snapped = round(self.low + round((value - self.low) / self.step) * self.step, 10)
-        return snapped + 0
+        steps = round((min(max(value, self.low), self.high) - self.low) / self.step)
+        return round(self.low + steps * self.step, 10) + 0  # Adding 0 turns -0.0 into 0.0.
 
 
 @dataclass(frozen=True)
@@ -58,3 +58,9 @@ class Typed:
 
 
 Control: TypeAlias = Slider | Choice | Button | Typed
+
+
+def find_answer(control: Control) -> Value:
+    if isinstance(control, Slider):
+        return control.snap(control.answer() if callable(control.answer) else control.answer)
+    return control.answer

@@ -1,47 +1,68 @@
-"""Pictures that several lessons share."""
+"""Pictures that several lessons share: the dashboard's own charts, pared down for a projector."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..charts.diagram import draw_diagram
 from ..charts.figure import Figure
+from ..charts.heat import paint_classes
+from ..charts.plot import Layers, draw_plot
+from ..models.wiring import name_node
 from ..project import Project
+from ..scanning.view import View, lay_grid
 from ..shared_types import Array
-from .working import get_network
+from .labeling import add_weights
+from .working import get_network, spell
 
-HEIGHT = 470
-"""Of a figure that has its column to itself, in pixels."""
-HEIGHT_OVER_TABLE = 290
+HEIGHT, HEIGHT_OVER_TABLE = 540, 350
+"""Of a figure, in pixels."""
+WIDE, HALF = (780.0, 470.0), (340.0, 470.0)
+"""The area inside the axes on a 1366-pixel screen, for a lone figure and for one of a pair."""
 
-_SMALLEST_PLOT = np.array([370.0, 380.0])  # pixels
-_LETTER, _LINE, _DOT = 6.5, 13.0, 16.0
-_SPOTS = ((1, 0), (-1, 0), (0, -1), (0, 1), (1, 1), (-1, -1), (1, -1), (-1, 1))
-
-
-def draw_network(project: Project, *, has_table: bool = False, point: Array | None = None) -> Figure:
-    return draw_diagram(get_network(project), HEIGHT_OVER_TABLE if has_table else HEIGHT, point=point)
+_AXIS_WIDTH = 65
+_TICKS = np.linspace(0, 1, 240)
 
 
-def add_names(
-    figure: Figure, points: Array, names: Sequence[str], *, only: Sequence[str] | None = None
-) -> None:
-    """Name the points in view, or `only` some, each on the side where it covers the least."""
-    centers = figure.view.to_shares(points) * _SMALLEST_PLOT * [1, -1]
-    taken = [np.append(center - _DOT / 2, center + _DOT / 2) for center in centers]
-    frame = np.array([0, -_SMALLEST_PLOT[1], _SMALLEST_PLOT[0], 0])
-    for point, center, name in zip(points, centers, names, strict=True):
-        if (only is not None and name not in only) or not _overlap(np.tile(center, 2) + [0, 0, 1, 1], frame):
-            continue
-        half = np.array([_LETTER * len(name), _LINE]) / 2
-        middles = [center + spot * (half + _DOT / 2 + 1) * (1, 1 - 0.3 * abs(spot[0])) for spot in _SPOTS]
-        boxes = [np.append(middle - half, middle + half) for middle in middles]
-        costs = [round(sum(_overlap(box, other) for other in taken) - _overlap(box, frame)) for box in boxes]
-        best = costs.index(min(costs))
-        taken.append(boxes[best])
-        figure.add_labels(point, [name], tuple(middles[best] - center), "center")
+def draw_model(project: Project, view: View, **layers: bool) -> Figure:
+    """The main plot with larger rows, and with a legend short enough for one line."""
+    figure = remove(draw_plot(project, view, Layers(**layers)), "extrapolation")
+    figure.keys.pop("boundary", None)
+    if len(project.samples) <= 20:
+        figure.dots = [dots | {"size": 1.5 * dots["size"]} for dots in figure.dots]
+    if project.model.has_step_output:
+        # A step is never in doubt, so its two sides get flat colors.
+        points = view.to_points(lay_grid(_TICKS, _TICKS))[:, : len(project.model.inputs)]
+        fires = project.model.outputs(points).reshape(len(_TICKS), -1, 1)
+        figure.backdrop = paint_classes(20 * (fires - 0.5), view)
+    return figure
 
 
-def _overlap(first: Array, second: Array) -> float:
-    """The area that two boxes share. Each is (left, top, right, bottom)."""
-    return float((np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2])).clip(0).prod())
+def remove(figure: Figure, start: str) -> Figure:
+    """Take out the lines whose names begin with `start`, and their place in the legend."""
+    figure.lines = [line for line in figure.lines if not line[2].startswith(start)]
+    figure.keys = {name: key for name, key in figure.keys.items() if not name.startswith(start)}
+    return figure
+
+
+def draw_network(
+    project: Project, size: tuple[float, float] = HALF, height: int = HEIGHT, point: Array | None = None
+) -> Figure:
+    """The diagram, with every weight written on it. `point` is a row whose values the nodes show."""
+    network = get_network(project)
+    figure = draw_diagram(network, height, point=point)
+    figure.view = replace(figure.view, x=(-0.45, len(network.wiring.layers) - 0.65))
+    nodes = {(x, y) for dots in figure.dots for x, y in zip(dots["x"], dots["y"], strict=True)}
+    figure.labels = [
+        (x, y, text.replace("pass-through", "pass").replace("-", "−"), *rest)
+        for x, y, text, *rest in figure.labels  # type: ignore[misc]
+        if (x, y) in nodes
+    ]
+    lines = {tip.partition(":")[0]: line for line, _, tip in figure.lines}
+    links = [
+        (lines[name], spell(round(network.parameters[index], 4), 3))
+        for (source, target), index in network.wiring.positions.items()
+        if (name := f"{name_node(source)}→{name_node(target)}") in lines
+    ]
+    add_weights(figure, links, (size[0] + _AXIS_WIDTH, height - 30))
+    return figure

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from ..caching import remember
 from ..charts.figure import Figure
 from ..project import Project
-from .controls import Control, Values
+from .controls import Control, Values, find_answer
 
 
 @dataclass(frozen=True)
@@ -14,8 +14,8 @@ class Scene:
     """Everything that a step shows. Its words are Markdown, so they must never quote what a person typed.
 
     `text` and `task` sit above the controls, and must not change with them. `takeaway` is shown while the
-    check `is_done`, and `hint` while it isn't. `figures` holds one or two, by title; `table` holds columns, by
-    heading; `formula` is LaTeX. `project` is what the Workbench opens.
+    check `is_done`, and `hint` while it isn't. `figures` holds one or two, by title; `table` holds columns,
+    by heading; `formula` is LaTeX. `project` is what the Workbench opens.
     """
 
     text: str
@@ -42,7 +42,7 @@ class Step:
 
     @property
     def answer(self) -> Values:
-        return tuple(c.answer() if callable(c.answer) else c.answer for c in self.controls)
+        return tuple(map(find_answer, self.controls))
 
     def play(self, values: Values) -> Scene:
         """The scene for one value of each control. It is shared, so don't change its figures."""
@@ -51,6 +51,11 @@ class Step:
     def export(self, values: Values) -> Project:
         """The scene's project, under this step's title."""
         return replace(self.play(values).project, title=f"Lesson: {self.title}")
+
+
+def make_step(title: str, *controls: Control) -> Callable[[Callable[..., Scene]], Step]:
+    """Turn the decorated function into a step. It gets one argument for each control, in order."""
+    return lambda build: Step(title, controls, build)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +72,7 @@ class Lesson:
     steps: list[Step] = field(default_factory=list)
 
     def step(self, title: str, *controls: Control) -> Callable[[Callable[..., Scene]], Step]:
-        """Add the decorated function as the next step. It gets one argument for each control, in order."""
+        """Like `make_step`, and add the step to this lesson."""
 
         def add(build: Callable[..., Scene]) -> Step:
             self.steps.append(Step(title, controls, build))

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..charts.figure import Figure, Style
 from ..charts.palette import INK, class_color, class_shape, line_color
-from ..charts.plot import Layers, draw_plot
 from ..examples import load_example
 from ..fitting.metrics import find_wrong
 from ..project import Project
@@ -16,7 +15,8 @@ from ..results import find_curve_lines
 from ..scanning.view import View
 from ..shared_types import Array
 from .controls import Slider
-from .drawing import add_names, draw_network
+from .drawing import HALF, HEIGHT_OVER_TABLE, draw_model, draw_network
+from .labeling import add_names
 from .lesson import Lesson, Scene
 from .working import get_network, set_weights, spell
 
@@ -27,9 +27,10 @@ LESSON = Lesson(
     "Set AND and OR by hand, fail at XOR, and see what a hidden layer is for.",
     minutes=15,
     questions={
-        "How would you turn AND into its opposite, NAND?": "Flip the sign of both weights and the bias. The line "
-        "stays where it is, and its two sides swap.",
-        "How many hidden nodes does it take to fence in a triangle?": "Three, one for each side, with an AND as "
+        "How would you turn AND into its opposite, NAND?": "Flip the sign of both weights and the bias. The "
+        "line stays where it is, and its two sides swap.",
+        "How many hidden nodes does it take to fence in a "
+        "triangle?": "Three, one for each side, with an AND as "
         "the output. An OR of many such shapes can cover any region as closely as you like.",
     },
 )
@@ -68,8 +69,8 @@ def name_corners(points: Array) -> list[str]:
 
 
 def draw_gate(project: Project) -> Figure:
-    figure = draw_plot(project, VIEW, Layers(band=False))
-    add_names(figure, project.samples.inputs, name_corners(project.samples.inputs))
+    figure = draw_model(project, VIEW, band=False)
+    add_names(figure, project.samples.inputs, name_corners(project.samples.inputs), HALF)
     return figure
 
 
@@ -90,7 +91,9 @@ def stage(
         )
     ]
     second = (
-        {"The hidden layer's plane": side} if side else {"The network": draw_network(project, has_table=True)}
+        {"The hidden layer's plane": side}
+        if side
+        else {"The network": draw_network(project, height=HEIGHT_OVER_TABLE)}
     )
     return Scene(
         text,
@@ -109,8 +112,8 @@ def stage(
 def set_and(a: float, b: float, bias: float) -> Scene:
     return stage(
         build_neuron("and", a, b, bias),
-        "This neuron weighs two inputs and adds a **bias**. It **fires**, giving 1, if the sum is above 0, and "
-        "gives 0 otherwise. The weights turn its line, and the bias shifts it.",
+        "This neuron weighs two inputs and adds a **bias**. It **fires**, giving 1, if the sum is above 0, "
+        "and gives 0 otherwise. The weights turn its line, and the bias shifts it.",
         "Make it fire only when a and b are both 1.",
         f"Neither input can lift the sum above 0 alone, but together they reach {spell(a + b + bias)}.",
     )
@@ -134,9 +137,9 @@ def drop_bias(a: float, b: float) -> Scene:
         project.with_hand_set(project.model.with_parameter(0, 0.0, locked=True)),
         "Back to AND, with the bias locked at 0. The sum at (0, 0) is now always 0, so the line is pinned to "
         "that corner. It can turn, but it can't shift.",
-        "Get as many rows right as you can.",
-        f"Nobody can do better than {count(fewest, 'row')} wrong. If neither weight is above 0, their sum "
-        "isn't either. Without a bias, AND is impossible.",
+        "Get as many rows right as you can. Is AND possible?",
+        f"Nobody can do better than {count(fewest, 'row')} wrong. To keep (0, 1) and (1, 0) off, neither "
+        "weight may be above 0, and then (1, 1) can't fire.",
         fewest=fewest,
     )
 
@@ -163,11 +166,11 @@ def add_penalty(penalty: float) -> Scene:
     weights = {"B1→B3": 0.5, "B2→B3": 0.5, "B3 bias": -0.75, "B1→B4": 0.5, "B2→B4": 0.5, "B4 bias": -0.25}
     return stage(
         set_weights(project, weights | {"B3→B4": penalty}),
-        "OR gets XOR right except at (1, 1). So keep OR as the output, B4, and add a **hidden node**, B3, which "
-        "is an AND gate. It fires on just the row that is wrong.",
+        "OR gets XOR right except at (1, 1). So keep OR as the output, B4, and add a **hidden node**, B3, "
+        "which is an AND gate. It fires on just the row that is wrong.",
         "Make B3 send a penalty heavy enough to switch the output off.",
-        f"When both inputs are on, B3 takes {spell(-penalty)} off the sum and overrules them. With one hidden "
-        "node, the network draws two lines.",
+        f"When both inputs are on, B3 takes {spell(-penalty)} off the sum and overrules them. With one "
+        "hidden node, the network draws two lines.",
     )
 
 
@@ -184,14 +187,15 @@ def overlap(first: float, second: float) -> Scene:
         "Each hidden node fires on one side of its own line: B3 below its line, and B4 above. The output is "
         "their AND. It never sees a and b, only the plane on the right, where each row lands at (B3, B4).",
         "Move the two lines until only (0, 1) and (1, 0) lie between them.",
-        "The two rows that should fire now land on one corner, which a single line can cut off. A hidden layer "
-        "moves the rows to where the problem is easy.",
+        "The two rows that should fire now land on one corner, which a single line can cut off. A hidden "
+        "layer moves the rows to where the problem is easy.",
         side=draw_hidden_plane(project),
     )
     plot = next(iter(scene.figures.values()))
+    plot.lines = []  # The boundary would hide the two lines that it is made of.
     for index, (node, level) in enumerate({"B3": first, "B4": -second}.items()):
         lines = find_curve_lines(project, project.parse_curve(f"a + b = {level}"), VIEW)
-        plot.add_lines(lines, Style(line_color(index), 3.5, 8), f"{node}'s line")
+        plot.add_lines(lines, Style(line_color(index), 4, 8), node)
     return scene
 
 
@@ -201,9 +205,9 @@ def draw_hidden_plane(project: Project) -> Figure:
     figure = Figure(VIEW, "B3", "B4", backdrop=gate.backdrop)
     figure.add_lines([line for line, _, _ in gate.lines], Style(INK, 2.2), "the output's line")
     landings = get_network(project).node_values(samples.inputs)[2:4].T
-    for target, size in ((0, 190), (1, 110)):
+    for target, size in ((0, 260), (1, 165)):
         figure.add_dots(landings[samples.targets == target], class_color(target), class_shape(target), size)
     for spot in np.unique(landings, axis=0):
         names = name_corners(samples.inputs[(landings == spot).all(axis=1)])
-        figure.add_labels(spot, [" ".join(names)], (0, -17 if spot[1] else 17), "center")
+        figure.add_labels(spot, [" ".join(names)], (0, -20 if spot[1] else 20), "center")
     return figure

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..charts.figure import Figure, Style
 from ..charts.graphs import draw_losses, draw_predicted, trace_loss
-from ..charts.palette import NEGATIVE, line_color
+from ..charts.palette import NEGATIVE, POSITIVE, line_color
 from ..charts.plot import Layers, add_model, draw_plot
 from ..examples import load_example
 from ..expressions.printing import LATEX, write
@@ -20,7 +20,8 @@ from ..results import measure_fit
 from ..scanning.view import View
 from ..shared_types import Array
 from .controls import Button, Choice, Slider
-from .drawing import add_names
+from .drawing import HALF, WIDE, draw_model
+from .labeling import add_names
 from .lesson import Lesson, Scene
 from .working import measure_unexplained, read_fit, spell, train
 
@@ -33,7 +34,8 @@ LESSON = Lesson(
     questions={
         "Why not use a power sum for everything?": "It does so well only when the truth is a sum of powers. "
         "For a wave or a photograph it is the wrong shape, and a network's flexibility wins.",
-        "From the inner planets alone, could you tell which model to trust?": "Not from the error, which is tiny "
+        "From the inner planets alone, could you tell which model to "
+        "trust?": "Not from the error, which is tiny "
         "for both. The clue is that one needs far fewer numbers, and finds a simple exponent.",
     },
 )
@@ -58,7 +60,9 @@ def write_latex(project: Project) -> str:
 
 
 def draw_answers(project: Project) -> Figure:
-    return replace(draw_predicted(project), view=View((0.0, 55.0), (0.0, 55.0)))
+    figure = replace(draw_predicted(project), view=View((0.0, 55.0), (0.0, 55.0)))
+    figure.dots = [dots | {"size": 2 * dots["size"]} for dots in figure.dots]
+    return figure
 
 
 @LESSON.step(
@@ -71,9 +75,9 @@ def set_exponents(across: float, up: float) -> Scene:
     wanted = project.samples.targets[(project.samples.inputs == point).all(axis=1)][0]
     answer = project.model.predict(point)[0]
     return Scene(
-        text="A **power sum** has no layers. It adds up terms, each a coefficient times an input raised to an "
-        f"exponent, and those numbers are its weights. These {len(project.samples)} rows come from a hidden "
-        f"formula, for which f(4, 5) is {spell(wanted)}.",
+        text="A **power sum** has no layers. It adds up terms, each a coefficient times an input raised to "
+        f"an exponent, and those numbers are its weights. These {len(project.samples)} rows come from a "
+        f"hidden formula, for which f(4, 5) is {spell(wanted)}.",
         task="Find the two exponents that put every row on the dashed line.",
         is_done=measure_fit(project)[0] < GOAL,
         hint=f"Your formula makes f(4, 5) = {spell(answer)}.",
@@ -86,7 +90,9 @@ def set_exponents(across: float, up: float) -> Scene:
 
 
 def draw_surface(project: Project) -> Figure:
-    return draw_plot(project, project.view(0.05))
+    figure = replace(draw_model(project, project.view(0.0)), dots=[])
+    figure.keys = {"lines of equal f": figure.keys[project.roles.target]}
+    return figure
 
 
 def creep(strides: int) -> tuple[Project, Array]:
@@ -100,7 +106,8 @@ def creep(strides: int) -> tuple[Project, Array]:
 
 
 def draw_history(curves: dict[str, Array]) -> Figure:
-    figure = draw_losses(curves)
+    figure = replace(draw_losses(curves), dots=[])
+    figure.add_dots([*curves.values()][-1][-1], POSITIVE, size=130)
     end = max(4.0 * STRIDE, figure.view.x[1])
     figure.view = replace(figure.view, x=(-0.03 * end, 1.05 * end), y=(min(0.1, figure.view.y[0]), 1e3))
     return figure
@@ -111,14 +118,15 @@ def watch_descent(strides: int) -> Scene:
     project, losses = creep(strides)
     mse = measure_fit(project)[0]
     return Scene(
-        text="The article behind this lesson starts every coefficient and exponent at 1, and runs gradient "
-        "descent. A small change to an exponent can change the answer hugely, so its learning rate is a "
-        f"cautious {POWER_SUM_RATE:f}.",
+        text="Start every coefficient and exponent at 1, and run gradient descent, as the article that "
+        "proposed this model did. A small change to an exponent can change the answer hugely, so the "
+        f"learning rate is a cautious {POWER_SUM_RATE:f}.",
         task=f"Run descent until the MSE is below {CLOSE}. Watch the formula.",
         is_done=mse < CLOSE,
         hint="The coefficients and the exponents all rise together." if strides else "Everything is still 1.",
-        takeaway=f"After {strides * STRIDE:,} steps the formula is still wrong, and barely moves. Coefficients "
-        "that are too large make up for exponents that are too small, so the slope is nearly flat.",
+        takeaway=f"After {strides * STRIDE:,} steps the formula is still wrong, and barely moves. "
+        "Coefficients that are too large make up for exponents that are too small, so the slope is nearly "
+        "flat.",
         project=project,
         figures={
             "Its answers against the rows": draw_answers(project),
@@ -137,13 +145,14 @@ def finish(has_run: int) -> Scene:
     if has_run:
         curves["auto"] = np.array([losses[-1], (losses[-1, 0] + run.steps, max(run.mse, GOAL))])
     return Scene(
-        text=f"This is where descent stood after {losses[-1, 0]:,.0f} steps. The **auto** optimizer moves only "
-        "the exponents, and solves for the best coefficients outright at every step. It also tries whole numbers.",
+        text=f"This is where descent stood after {losses[-1, 0]:,.0f} steps. The **auto** optimizer moves "
+        "only the exponents, and solves for the best coefficients outright at every step. It also tries "
+        "whole numbers.",
         task="Let auto take over.",
         is_done=measure_fit(project)[0] < GOAL,
         hint=f"Descent left the MSE at {spell(losses[-1, 1])}.",
-        takeaway=f"It took {count(run.steps, 'step')} to reach an MSE of {format_mse(run.mse)}. The model could "
-        "do it all along. It was the optimizer that was slow.",
+        takeaway=f"It took {count(run.steps, 'step')} to reach an MSE of {format_mse(run.mse)}. The model "
+        "could do it all along. It was the optimizer that was slow.",
         project=project,
         figures={"Its answers against the rows": draw_answers(project), "The error": draw_history(curves)},
         readings=read_fit(project),
@@ -155,12 +164,12 @@ def finish(has_run: int) -> Scene:
 def find_law(has_run: int) -> Scene:
     project = train(PLANETS)[0] if has_run else PLANETS.with_hand_set(PLANETS.model)
     samples, exponent = project.samples, project.model.parameters[1]
-    figure = draw_plot(project, View((0.0, 32.0), (-8.0, 180.0)), Layers())
-    add_names(figure, project.coordinates, NAMES, only=NAMES[INNER - 1 :])
+    figure = draw_model(project, View((-1.0, 32.0), (-8.0, 180.0)))
+    add_names(figure, project.coordinates[INNER - 1 :], NAMES[INNER - 1 :], HALF)
     years = {"Period": samples.targets, "Model": project.model.predict(samples.inputs)}
     return Scene(
-        text=f"Now for real measurements: the {len(samples)} planets, each with its distance from the Sun and the "
-        "length of its year, both in multiples of the Earth's. The model is a single term, with its "
+        text=f"Now for real measurements: the {len(samples)} planets, each with its distance from the Sun "
+        "and the length of its year, both in multiples of the Earth's. The model is a single term, with its "
         "coefficient and exponent at 1.",
         task="Guess the exponent from the table. Then optimize.",
         is_done=measure_unexplained(project) < 1e-5,
@@ -169,7 +178,7 @@ def find_law(has_run: int) -> Scene:
         "cubed. That is Kepler's third law, published in 1619.",
         project=project,
         figures={"The planets": figure},
-        readings={"Exponent": spell(exponent, 5), **read_fit(project)},
+        readings={"Exponent": spell(exponent, 5), "MSE": spell(measure_fit(project)[0], 3)},
         table={"Planet": NAMES, "Distance": [f"{d:.2f}" for d in samples.inputs[:, 0]]}
         | {heading: [f"{year:.2f}" for year in column] for heading, column in years.items()},
         formula=write_latex(project),
@@ -188,7 +197,7 @@ def extrapolate(name: str) -> Scene:
     figure.keys["power sum"] = figure.keys.pop("model")
     add_model(figure, project, network.model, Style(line_color(1), 2.5, 6), "network")
     figure.add_dots(PLANETS.coordinates[INNER:], NEGATIVE, size=130, name="never seen", is_hollow=True)
-    add_names(figure, PLANETS.coordinates, NAMES, only=NAMES[INNER - 1 :])
+    add_names(figure, PLANETS.coordinates[INNER - 1 :], NAMES[INNER - 1 :], WIDE)
     off_sum, off_network = (abs(answer / period - 1) for answer in (by_sum, by_network))
     return Scene(
         text=f"A power sum and a small tanh network are both trained on the {INNER} planets out to "
@@ -197,8 +206,8 @@ def extrapolate(name: str) -> Scene:
         task="Go outward until one of them is off by more than a third.",
         is_done=max(off_sum, off_network) > 1 / 3,
         hint=f"At {name}, the power sum is off by {off_sum:.1%} and the network by {off_network:.1%}.",
-        takeaway=f"The network is off by {off_network:.0%}, because tanh nodes level off. The power sum is off by "
-        f"{off_sum:.2%}. Beyond the rows, only a model of the right shape can be trusted.",
+        takeaway=f"The network is off by {off_network:.0%}, because tanh nodes level off. The power sum is "
+        f"off by {off_sum:.2%}. Beyond the rows, only a model of the right shape can be trusted.",
         project=network,
         figures={"The two models": figure},
         readings={

@@ -1,4 +1,4 @@
-"""One person's way through the lessons: where they are, what they have set, and which checks they have passed."""
+"""One person's way through the lessons: where they are, what they have set, and what they have passed."""
 
 from dataclasses import dataclass, field
 

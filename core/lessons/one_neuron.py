@@ -5,7 +5,6 @@ import numpy as np
 from ..charts.figure import Figure, Style
 from ..charts.graphs import draw_landscape
 from ..charts.palette import GRAY, INK
-from ..charts.plot import draw_plot
 from ..examples import load_example
 from ..fitting.landscape import Cost, map_cost, measure_cost, measure_slope
 from ..fitting.settings import GOAL
@@ -13,7 +12,7 @@ from ..models.model import Model
 from ..project import Project
 from ..scanning.view import Span, View
 from .controls import Button, Slider
-from .drawing import draw_network
+from .drawing import draw_model, draw_network, remove
 from .lesson import Lesson, Scene
 from .working import descend, set_weights, spell
 
@@ -24,8 +23,9 @@ LESSON = Lesson(
     "A weight, a cost, and gradient descent: all of training, with one number to learn.",
     minutes=10,
     questions={
-        "Would adding up the misses without their signs work as a cost?": "Yes. It is lowest at the same weight. "
-        "But its graph is a V, whose slope stays the same size all the way down, so the steps wouldn't shrink.",
+        "Would adding up the misses without their signs work as a "
+        "cost?": "Yes. It is lowest at the same weight. But its graph is a V, whose slope stays the same "
+        "size all the way down, so the steps wouldn't shrink.",
         "Why not always try a range of weights?": "Every further weight multiplies the combinations to try. "
         "Descent needs only one slope for each weight.",
     },
@@ -50,21 +50,19 @@ def find_slope(project: Project) -> float:
 
 
 def draw_line(project: Project) -> Figure:
-    figure = draw_plot(project, View((0.7, 5.3), (-6.0, 30.0)))
-    figure.lines = [line for line in figure.lines if line[2] != "extrapolation"]
-    figure.keys.pop("extrapolation")
-    return figure
+    return draw_model(project, View((0.7, 5.3), (-6.0, 30.0)))
 
 
 def draw_cost(
     project: Project, cost: Cost = "mse", path: list[Model] | None = None, span: Span = (-1.3, 7.3)
 ) -> Figure:
+    """The slope is drawn only with a `path`, since it is descent that needs it."""
     figure = draw_landscape(project.model, project.samples, cost, [WEIGHT], path or (), [span])
-    figure.x_title = "Weight"
-    # The slope is among the readings wherever it matters.
+    figure.x_title, figure.y_title = "Weight", "MSE" if cost == "mse" else "Signed sum"
     figure.keys = {"slope" if "slope" in name else name: key for name, key in figure.keys.items()}
     figure.add_lines([[(span[0], 0), (span[1], 0)]], Style(GRAY, 1, 3))
-    return figure
+    figure.dots = [dots | {"size": dots["size"] + 45} for dots in figure.dots]
+    return remove(figure, "slope") if path is None else figure
 
 
 @LESSON.step("Slide the weight", SLIDER)
@@ -72,14 +70,14 @@ def slide(weight: float) -> Scene:
     project = build(weight)
     mse = measure(project)
     return Scene(
-        text="The smallest network is one neuron, which multiplies its input x by a **weight**. The red lines "
-        f"show how far it misses each of the {len(project.samples)} rows. Square the misses and average them, "
-        "and you have the **mean squared error**, or MSE.",
+        text="The smallest network is one neuron, which multiplies its input x by a **weight**. The red "
+        f"lines show how far it misses each of the {len(project.samples)} rows. Square the misses and "
+        "average them, and you have the **mean squared error**, or MSE.",
         task="Slide the weight until the line meets every row.",
         is_done=mse < GOAL,
         hint=f"The line runs {'below' if measure(project, 'signed') > 0 else 'above'} the rows.",
-        takeaway=f"The neuron now computes y = {spell(weight)}x. Training means finding weights like this one, "
-        "without a person to do the sliding.",
+        takeaway=f"The neuron now computes y = {spell(weight)}x. Training means finding weights like this "
+        "one, without a person to do the sliding.",
         project=project,
         figures={
             "The rows and the neuron's answers": draw_line(project),
@@ -100,7 +98,7 @@ def square(weight: float) -> Scene:
         f"{spell(measure(first, 'signed'))}, and the MSE is {spell(measure(first))}.",
         task="Push the signed sum well below zero, and watch the MSE.",
         is_done=signed < 0 and mse > measure(first) / 2,
-        hint="The signed sum can go lower still.",
+        hint="Training would keep going, because the signed sum can go lower still.",
         takeaway="The signed sum keeps falling while the fit gets worse, so it is useless as a cost. The MSE "
         "is a bowl, and its bottom is the right answer.",
         project=project,
@@ -116,8 +114,9 @@ def try_range(start: float) -> Scene:
     best = int(costs.argmin())
     project = build(float(tried[best]))
     bowl = draw_cost(project)
+    bowl.keys["best"] = bowl.keys.pop("now")
     bowl.add_box(tried[[0, -1]].tolist(), bowl.view.y, Style(GRAY, 0, opacity=0.2, fill=GRAY), "the range")
-    bowl.add_dots(np.delete(np.column_stack([tried, costs]), best, 0), INK, size=35, name="tried")
+    bowl.add_dots(np.delete(np.column_stack([tried, costs]), best, 0), INK, size=55, name="tried")
     return Scene(
         text=f"A computer can't see the bowl, but it can try {len(tried)} evenly spaced weights and keep the "
         "best. That works only if the answer lies inside the range, and nobody knows that in advance.",
@@ -142,7 +141,8 @@ def follow(steps: int) -> Scene:
         f"multiplies it by a small **learning rate**, here {RATE}, and moves the weight that far downhill.",
         task=f"Step until the MSE is below {CLOSE}. Are the steps all the same size?",
         is_done=mse < CLOSE,
-        hint=f"The slope is {spell(slope, 3)}, so the next step adds {spell(-RATE * slope, 3)} to the weight.",
+        hint=f"The slope is {spell(slope, 3)}, so the next step adds {spell(-RATE * slope, 3)} to the "
+        "weight.",
         takeaway=f"The slope has shrunk from {spell(find_slope(build(FIRST)), 3)} to {spell(slope, 3)}, and "
         "the steps with it. Descent slows down by itself as it nears the bottom.",
         project=project,
@@ -156,7 +156,7 @@ def follow(steps: int) -> Scene:
             "Slope": spell(slope, 3),
             "MSE": spell(mse, 3),
         },
-        formula=rf"\text{{next weight}} = {weight:.3f} - {RATE} \times ({slope:.3f}) = {weight - RATE * slope:.3f}",
+        formula=rf"\text{{next}} = {weight:.3f} - {RATE} \times ({slope:.2f}) = {weight - RATE * slope:.3f}",
     )
 
 

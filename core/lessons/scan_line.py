@@ -3,9 +3,8 @@
 import numpy as np
 
 from ..charts.figure import Figure, Style
-from ..charts.overlays import add_sweep
 from ..charts.palette import GRAY, class_color, class_shape, line_color
-from ..charts.plot import add_model, draw_plot
+from ..charts.plot import add_model
 from ..fitting.reasons import format_mse
 from ..fitting.settings import GOAL
 from ..models.designs import count_free_parameters
@@ -13,20 +12,10 @@ from ..project import Project
 from ..reports import count
 from ..results import find_curve_lines, find_scan, measure_fit, score_curve
 from ..scanning.sweep import sweep_rows
-from .article import (
-    CREDIT,
-    LINE,
-    START,
-    THRESHOLD,
-    VIEW,
-    draw_rows,
-    list_errors,
-    name_people,
-    read_latex,
-    take_rows,
-)
+from .article import CREDIT, LINE, START, THRESHOLD, VIEW, draw_rows, name_people, read_latex, take_rows
 from .controls import Button, Slider
-from .drawing import draw_network
+from .drawing import HALF, draw_network
+from .labeling import add_names
 from .lesson import Lesson, Scene
 from .working import read_fit, spell, train
 
@@ -37,16 +26,17 @@ LESSON = Lesson(
     "Train a tiny network, scan it to see the function inside, and force it to find another.",
     minutes=10,
     questions={
-        "Both networks had an MSE that printed as zero. Which line was right?": "Each was right about its own "
+        "Both networks had an MSE that printed as zero. Which line was "
+        "right?": "Each was right about its own "
         "rows. A perfect score says nothing about the places where there are no rows.",
-        "Where would one more row change the line the most?": "On the wrong side of it. A row that the network "
-        "already gets right, far from the line, changes next to nothing.",
+        "Where would one more row change the line the most?": "On the wrong side of it. A row that the "
+        "network already gets right, far from the line, changes next to nothing.",
     },
     credit=CREDIT,
 )
 
 M, F = 0, 1
-FARTHEST, CLOSE = 60, 0.02
+FARTHEST, CLOSE = 70, 0.02
 
 
 def fit(rows: int) -> Project:
@@ -57,23 +47,21 @@ def fit(rows: int) -> Project:
 def start(has_run: int) -> Scene:
     blank = take_rows(START)
     project = fit(START) if has_run else blank.with_hand_set(blank.model)
-    mse = measure_fit(project)[0]
+    samples, people = project.samples, draw_rows(project)
+    outputs = zip(project.name_rows(samples.rows), project.model.outputs(samples.inputs)[:, 0], strict=True)
+    add_names(people, samples.inputs, [f"{name}: {output:.2f}" for name, output in outputs], HALF)
     return Scene(
         text=f"Here are {len(project.samples)} people, by weight and height. A network of "
-        f"{count_free_parameters(project.model)} weights is to answer 1 for F and 0 for M. A row's **error** is "
-        "how far its output is from that target.",
+        f"{count_free_parameters(project.model)} weights is to answer 1 for F and 0 for M. A row's **error** "
+        "is how far its output is from that target.",
         task=f"Optimize the weights, until the MSE prints as {format_mse(0)}.",
-        is_done=mse < GOAL,
+        is_done=measure_fit(project)[0] < GOAL,
         hint="All the weights are still 1, so it gives everyone much the same answer.",
-        takeaway="Every row is right. But what rule has it learned? You can't tell by looking at the weights, "
-        "which is why networks are called black boxes.",
+        takeaway="Every row is right. But what rule has it learned? You can't tell by looking at the "
+        "weights, which is why networks are called black boxes.",
         project=project,
-        figures={
-            "The people": name_people(draw_rows(project), project),
-            "The network": draw_network(project, has_table=True),
-        },
+        figures={"Its output for each person": people, "The network": draw_network(project)},
         readings=read_fit(project),
-        table=list_errors(project),
     )
 
 
@@ -86,8 +74,8 @@ def slide_rows(figure: Figure, project: Project, target: int, pounds: float) -> 
         abs(sweep.ends - starts)[:, 0] <= pounds,
     )
     figure.add_lines(list(np.hstack([starts, ends])), Style(color, 1.5, opacity=0.6))
-    figure.add_dots(ends[~has_stopped], color, shape, 70, opacity=0.55)
-    figure.add_dots(ends[has_stopped], color, shape, 130, is_hollow=True)
+    figure.add_dots(ends[~has_stopped], color, shape, 110, opacity=0.55)
+    figure.add_dots(ends[has_stopped], color, shape, 165, is_hollow=True)
     figure.add_dots([], GRAY, name="stopped", is_hollow=True)
     return int(has_stopped.sum()), len(starts)
 
@@ -97,25 +85,25 @@ def add_band(figure: Figure, project: Project) -> None:
     for contour in find_scan(project, VIEW).contours:
         if contour.level != 0.5:
             figure.add_lines([contour.points], Style(class_color(int(contour.level > 0.5)), 2, 3))
-    figure.add_lines([], Style(GRAY, dash=3), f"error {THRESHOLD}")
+    figure.add_lines([], Style(GRAY, dash=3), f"{1 - THRESHOLD:.0%} sure")
 
 
 @LESSON.step("Scan from one side", Slider("Pounds added to the F rows", 0, FARTHEST, 1, 0, answer=FARTHEST))
 def scan_one_side(pounds: int) -> Scene:
     project = fit(START)
-    figure = name_people(draw_rows(project), project)
+    figure = draw_rows(project)
     stopped, moved = slide_rows(figure, project, F, pounds)
     return Scene(
-        text="Darren Lott's **CT scan** looks inside without opening the box. Take an F row, keep its height, "
-        "and add pounds while asking the network again and again. Stop the row as soon as its error passes "
-        f"{THRESHOLD}: there the network begins to doubt.",
+        text="Darren Lott's **CT scan** looks inside without opening the box. Take an F row, keep its "
+        "height, and add pounds while asking the network again and again. Stop the row as soon as its error "
+        f"passes {THRESHOLD}: there the network is only {1 - THRESHOLD:.0%} sure.",
         task="Slide the F rows until all have stopped.",
         is_done=0 < stopped == moved,
         hint=f"The network is still sure about {count(moved - stopped, 'row')}.",
         takeaway="They stop at different places, but not at random. Each has run into the edge of something "
         "inside the network.",
         project=project,
-        figures={"The scan": figure},
+        figures={"The scan": name_people(figure, project)},
         readings={"F rows stopped": f"{stopped} of {moved}"},
     )
 
@@ -125,7 +113,7 @@ def scan_one_side(pounds: int) -> Scene:
 )
 def scan_both_sides(pounds: int) -> Scene:
     project = fit(START)
-    figure = name_people(draw_rows(project), project)
+    figure = draw_rows(project)
     slide_rows(figure, project, F, FARTHEST)
     stopped, moved = slide_rows(figure, project, M, pounds)
     if is_done := 0 < stopped == moved:
@@ -139,14 +127,15 @@ def scan_both_sides(pounds: int) -> Scene:
         takeaway="Rows of any height would stop on the two dotted lines. Between them lies the function that "
         "the network has learned: its **boundary**.",
         project=project,
-        figures={"The scan": figure},
+        figures={"The scan": name_people(figure, project)},
         readings={"M rows stopped": f"{stopped} of {moved}"},
     )
 
 
 def draw_scan(project: Project) -> Figure:
     figure = draw_rows(project)
-    add_sweep(figure, project, sweep_rows(project.model, project.samples, VIEW, threshold=THRESHOLD))
+    for target in (M, F):
+        slide_rows(figure, project, target, FARTHEST)
     add_band(figure, project)
     return figure
 
@@ -154,7 +143,7 @@ def draw_scan(project: Project) -> Figure:
 @LESSON.step("Add four rows", Button("Add a row", most=LINE - START, answer=LINE - START))
 def add_rows(added: int) -> Scene:
     project, first = fit(START + added), fit(START)
-    figure = name_people(draw_scan(project), project, START)
+    figure = draw_scan(project)
     add_model(figure, project, first.model, Style(GRAY, 1.5, opacity=0.7), f"with {START} rows")
     missed = measure_fit(project.with_hand_set(first.model))[1] or 0
     return Scene(
@@ -163,35 +152,44 @@ def add_rows(added: int) -> Scene:
         task=f"Add {LINE - START} rows, one at a time, and watch the scan swing.",
         is_done=len(project.samples) == LINE and measure_fit(project)[0] < GOAL,
         hint=f"{count(LINE - len(project.samples), 'row')} to go.",
-        takeaway=f"The old boundary gets {missed} of the {added} new rows wrong, so it had to move. The MSE is "
-        f"{format_mse(measure_fit(project)[0])} again, for a quite different function.",
+        takeaway=f"The old boundary gets {missed} of the {added} new rows wrong, so it had to move. The MSE "
+        f"is {format_mse(measure_fit(project)[0])} again, for a quite different function.",
         project=project,
-        figures={"The scan": figure},
+        figures={"The scan": name_people(figure, project, START)},
         readings=read_fit(project),
     )
 
 
+def find_line() -> tuple[float, float]:
+    """The slope and intercept of the boundary, from the center."""
+    project = fit(LINE)
+    points = np.vstack(find_scan(project, VIEW).boundary) - list(project.center.values())
+    slope, intercept = np.polyfit(points[:, 0], points[:, 1], 1)
+    return float(slope), float(intercept)
+
+
 @LESSON.step(
     "Name the line",
-    Slider("Slope", -1.0, 2.0, 0.1, start=0.0, answer=1.0),
-    Slider("Intercept", -4.0, 4.0, 0.5, start=0.0, answer=1.0),
+    Slider("Slope", -1.0, 2.0, 0.1, start=0.0, answer=lambda: find_line()[0]),
+    Slider("Intercept", -4.0, 4.0, 1.0, start=0.0, answer=lambda: find_line()[1]),
 )
 def name_line(slope: float, intercept: float) -> Scene:
     project = fit(LINE).with_curve(f"y = {slope:g}x {'-' if intercept < 0 else '+'} {abs(intercept):g}")
     curve, (pounds, inches) = project.curves[0], project.center.values()
     gap = score_curve(project, curve, VIEW).distance or 0.0
-    figure = draw_plot(project, VIEW) if gap < CLOSE else draw_scan(project)
-    figure.add_lines(find_curve_lines(project, curve, VIEW), Style(line_color(0), 2, 7), curve.label)
+    figure = draw_scan(project)
+    figure.add_lines(find_curve_lines(project, curve, VIEW), Style(line_color(0), 3, 8), "your line")
     return Scene(
         text="The scan looks straight, so it should have a short formula. The network measures from a fixed "
         f"center: x is Pounds − {spell(pounds)}, and y is Inches − {spell(inches)}.",
         task="Lay the dashed line between the two dotted ones.",
         is_done=gap < CLOSE,
         hint="Turn it with the slope first. Then raise or lower it with the intercept.",
-        takeaway=f"Under the plot is the formula that boxscan reads from the network. All its "
-        f"{count_free_parameters(project.model)} weights come down to a line that you could draw with a ruler.",
+        takeaway="Above the plot is the formula that boxscan reads from the network. All its "
+        f"{count_free_parameters(project.model)} weights come down to a line that you could draw with a "
+        "ruler.",
         project=project,
         figures={"The scan and your line": figure},
-        readings={"Widest gap, as a share of the view": f"{gap:.1%}"},
+        readings={"Your line": curve.label.replace("-", "−"), "Widest gap": f"{gap:.1%} of the view"},
         formula=read_latex(project) if gap < CLOSE else "",
     )

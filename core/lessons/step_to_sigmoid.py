@@ -7,7 +7,7 @@ import numpy as np
 from ..charts.figure import Figure, Style
 from ..charts.graphs import draw_landscape
 from ..charts.palette import GRAY, INK, POSITIVE, line_color
-from ..charts.plot import Layers, add_model, draw_plot
+from ..charts.plot import add_model
 from ..errors import InputError
 from ..examples import Recipe, load_example
 from ..fitting.landscape import Cost, map_cost, measure_cost, measure_slope
@@ -22,7 +22,7 @@ from ..shared_types import Array
 from ..tables.roles import Roles
 from ..tables.table import Table
 from .controls import Button, Choice, Slider
-from .drawing import draw_network
+from .drawing import draw_model, draw_network
 from .lesson import Lesson, Scene
 from .working import descend, get_network, read_fit, set_weights, spell
 
@@ -33,7 +33,8 @@ LESSON = Lesson(
     "Three ways to count error, and why learning needs a slope.",
     minutes=10,
     questions={
-        "If rows wrong is what we care about, why train on the MSE?": "Rows wrong gives no credit for getting "
+        "If rows wrong is what we care about, why train on the "
+        "MSE?": "Rows wrong gives no credit for getting "
         "closer. The MSE of a smooth output rewards every small improvement, so it always shows a way to go.",
         "Why not make the sigmoid as steep as possible?": "It would be a step again. Rows away from the "
         "boundary would have almost no slope, and a badly wrong row could hardly pull on the weights.",
@@ -56,14 +57,14 @@ def build(bias: float, activation: str = "sigmoid", steepness: float = 1.0) -> P
 
 
 def draw_output(project: Project) -> Figure:
-    return draw_plot(project, VIEW)
+    return draw_model(project, VIEW)
 
 
 @LESSON.step("Three ways to count error", Slider("Bias", *BIASES, 0.1, start=FIRST, answer=BEST))
 def count_errors(bias: float) -> Scene:
     project = build(bias)
     model, samples, stops = project.model, project.samples, np.linspace(*BIASES, 361)[:, None]
-    costs: dict[Cost, str] = {"wrong": "share of rows wrong", "perceptron": "perceptron error", "mse": "MSE"}
+    costs: dict[Cost, str] = {"wrong": "share wrong", "perceptron": "perceptron", "mse": "MSE"}
     figure = Figure(View(BIASES, (-0.03, 0.8)), "Bias", "Error")
     figure.add_lines([[(bias, -1), (bias, 1)]], Style(GRAY, 1, 3))
     for index, (cost, name) in enumerate(costs.items()):
@@ -75,9 +76,9 @@ def count_errors(bias: float) -> Scene:
         figure.add_dots((bias, measure_cost(model, samples, cost) / rows), line_color(index), size=110)
     mse, wrong = measure_fit(project)
     return Scene(
-        text=f"A neuron predicts who passes a test from the hours studied, for {len(samples)} made-up students. "
-        "You can count its **rows wrong**, or average how far those rows are on the wrong side, which is the "
-        "**perceptron error**. Or you can take the **MSE** of its output.",
+        text=f"A neuron predicts who passes a test from the hours studied, for {len(samples)} made-up "
+        "students. You can count its **rows wrong**, or average how far those rows are on the wrong side, "
+        "which is the **perceptron error**. Or you can take the **MSE** of its output.",
         task="Slide the bias until no row is wrong. Which count notices every small move?",
         is_done=not wrong,
         hint=f"{count(wrong or 0, 'row')} on the wrong side. A small move changes the other two counts, but "
@@ -109,11 +110,12 @@ def round_the_step(activation: str, has_run: int) -> Scene:
         measure_slope(project.model, project.samples, "mse", BIAS, 1e-4),
     )
     cost = draw_landscape(project.model, project.samples, "mse", [BIAS], path, [BIASES])
-    cost.x_title = "Bias"
+    cost.x_title, cost.view = "Bias", View(BIASES, (-0.02, 0.53))
+    cost.keys = {"slope" if "slope" in name else name: key for name, key in cost.keys.items()}
     return Scene(
-        text="A node's **activation** turns its sum into its output. A **step** jumps from 0 to 1, so a small "
-        "change of the bias changes nothing, and the cost is a staircase. The **sigmoid** is a step with its "
-        "corners rounded off.",
+        text="A node's **activation** turns its sum into its output. A **step** jumps from 0 to 1, so a "
+        "small change of the bias changes nothing, and the cost is a staircase. The **sigmoid** is a step "
+        "with its corners rounded off.",
         task="Run descent on the step. Then switch to the sigmoid.",
         is_done=not measure_fit(project)[1],
         hint=f"Nothing moved. The slope on this stair is {spell(slope)}, so descent has no way to go."
@@ -144,11 +146,12 @@ def steepen(steepness: float) -> Scene:
     slopes.add_dots(np.column_stack([rows, find_slopes(project, rows)]), POSITIVE, name="at each row")
     peak, edge = find_slopes(project, middle)[0], find_slopes(project, rows)[0]
     return Scene(
-        text="The **steepness** k multiplies the sum before the sigmoid σ takes it. At k = 1 the slope is simply "
-        f"σ(1 − σ), which peaks at {spell(find_slopes(build(BEST), middle)[0])} where the output is one half.",
+        text="The **steepness** k multiplies the sum before the sigmoid σ takes it. At k = 1 the slope is "
+        f"simply σ(1 − σ), which peaks at {spell(find_slopes(build(BEST), middle)[0])} where the output is "
+        "one half.",
         task=f"Raise the steepness until the MSE is below {SURE}. Watch the slope at the outer rows.",
         is_done=measure_fit(project)[0] < SURE,
-        hint="Every row is on the right side, but the neuron is still unsure of the middle ones.",
+        hint="Every row is on its own side, but the neuron is still unsure of the middle ones.",
         takeaway="A steep sigmoid is nearly a step, and shares its trouble: away from the middle there is "
         "almost no slope left to learn from.",
         project=project,
@@ -181,12 +184,12 @@ def match_tanh(height: float, shift: float, steepness: float) -> Scene:
         is_done=measure_fit(project)[0] < GOAL,
         hint="Match the two flat ends first, with the height and the shift."
         if abs(misses[[0, -1]]).max() > 0.2
-        else "The ends match. Now for the middle.",
-        takeaway="The match is exact. Weights can do this stretching, so hidden nodes of either kind can draw "
-        "the same functions. tanh often just trains faster.",
+        else "The ends are close. Now for the middle.",
+        takeaway="The match is exact. Weights can do this stretching, so hidden nodes of either kind can "
+        "draw the same functions. tanh often just trains faster.",
         project=project,
         figures={
-            "tanh and your sigmoid": draw_plot(project, View((-5.0, 5.0), (-2.1, 2.1)), Layers()),
+            "tanh and your sigmoid": draw_model(project, View((-5.3, 5.3), (-2.1, 2.1)), curves=False),
             "The network": draw_network(project),
         },
         readings=read_fit(project),

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ..caching import remember
 from ..fitting.driver import Run
 from ..fitting.reasons import format_mse
@@ -53,4 +55,5 @@ def read_fit(project: Project) -> dict[str, str]:
 
 def spell(number: float, digits: int = 4) -> str:
     """For reading aloud: a few digits, a real minus sign, and no rounding dust."""
-    return f"{round(float(number), 9) + 0.0:.{digits}g}".replace("-", "−")
+    rounded = round(float(number), 9) + 0.0
+    return np.format_float_positional(rounded, digits, fractional=False, trim="-").replace("-", "−")

@@ -23,9 +23,10 @@ def show_controls(notebook: Notebook, place: Place) -> None:
         match control:
             case Slider():
                 _show_slider(control, float(value), use, key)
+            case Choice() if len(control.options) <= _MOST_SEGMENTS:
+                bound(segments, control.label, value, use, options=control.options, key=key)
             case Choice():
-                widget = segments if len(control.options) <= _MOST_SEGMENTS else st.selectbox
-                bound(widget, control.label, value, use, options=control.options, key=key)
+                bound(st.selectbox, control.label, value, use, options=control.options, key=key)
             case Typed():
                 bound(st.text_input, control.label, value, use, max_chars=_MOST_CHARACTERS, key=key)
             case Button():

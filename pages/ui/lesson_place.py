@@ -1,4 +1,4 @@
-"""Which step is open. The address decides, so every step has a link; the notebook recalls it after a page switch."""
+"""Which step is open. The address decides, and the notebook recalls it after a page switch."""
 
 import streamlit as st
 

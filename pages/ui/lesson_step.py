@@ -19,14 +19,22 @@ from .widgets import bound, segments, show_error
 
 # Larger words, for the back of the room, and tighter spacing, so that a step fits a 768-pixel screen.
 _STYLE = """<style>
-.st-key-lesson-words p, .st-key-lesson-check p { font-size: 1.1rem; line-height: 1.42; }
-.st-key-lesson-words h4 { padding: 0.1rem 0 0.5rem; }
-.st-key-lesson-controls [data-testid="stWidgetLabel"] p { font-size: 1rem; }
+.st-key-lesson-words p, .st-key-lesson-check p { font-size: 1.2rem; line-height: 1.38; }
+.st-key-lesson-words h3 { padding: 0.2rem 0 0.9rem; font-size: 1.7rem; }
+.st-key-lesson-words code { white-space: nowrap; font-size: 0.85em; }
+.st-key-lesson-controls :is(p, input) { font-size: 1.07rem; }
 .st-key-lesson-controls [data-testid="stSlider"] { padding: 0 0.5rem; }
 .st-key-lesson-check [data-testid="stAlertContainer"] { padding: 0.6rem 0.8rem; }
-.st-key-lesson-table table { width: 100%; margin: 0; font-variant-numeric: tabular-nums; }
-.st-key-lesson-table :is(td, th) { padding: 0.05rem 0.5rem !important; }
-.st-key-lesson-formula .katex-display { margin: 0; }
+.st-key-lesson-readings { min-height: 4.4rem; }
+.st-key-lesson-readings [data-testid="stMetric"] { min-width: 5.6rem; }
+.st-key-lesson-readings .katex-display { margin: 0; font-size: 1.2rem; }
+.st-key-lesson-readings [data-testid="stMarkdownContainer"] { margin-bottom: 0; }
+.st-key-lesson-table table { width: 100%; margin: 0; font-size: 1.1rem; font-variant-numeric: tabular-nums; }
+.st-key-lesson-table :is(td, th) { padding: 0.1rem 0.5rem !important; }
+[class*="st-key-lesson-figure"] :is(.role-mark, .role-axis) text { font-size: 14px; }
+[class*="st-key-lesson-figure"] .role-mark text {
+    paint-order: stroke; stroke: Canvas; stroke-width: 4px; stroke-opacity: 0.75; stroke-linejoin: round;
+}
 </style>"""
 
 
@@ -38,7 +46,7 @@ def show_step(visit: Visit, place: Place) -> None:
     panel, stage = st.columns([35, 65], gap="medium")
     with panel:
         with st.container(key="lesson-words", gap="xsmall"):
-            st.markdown(f"#### {place.step.title}", anchors=False)
+            st.markdown(f"### {place.step.title}", anchors=False)
             st.markdown(scene.text)
             st.markdown(f":primary[**Try it:**] {scene.task}")
         with st.container(key="lesson-controls", gap="xsmall"):
@@ -46,11 +54,10 @@ def show_step(visit: Visit, place: Place) -> None:
         with st.container(key="lesson-check"):
             _show_check(scene, refusal)
         _show_actions(visit, notebook, place)
+        if place.lesson.credit:
+            st.caption(place.lesson.credit)
     with stage:
         _show_stage(scene)
-        with st.empty():
-            if place.lesson.credit:
-                st.caption(place.lesson.credit)
 
 
 def _show_steps(notebook: Notebook, place: Place) -> None:
@@ -99,8 +106,8 @@ def _show_actions(visit: Visit, notebook: Notebook, place: Place) -> None:
         st.button("Start over", on_click=notebook.start_over, args=(step,))
         is_leaving = st.button(
             "Open in the Workbench",
-            help="Experiment freely with this step's rows and weights. Your own work keeps its save, and Undo "
-            "returns to it.",
+            help="Experiment freely with this step's rows and weights. Your own work keeps its save, and "
+            "Undo returns to it.",
         )
     if is_leaving:
         visit.desk.open(step.export(notebook.get_accepted(step)), is_own=False)
@@ -108,9 +115,12 @@ def _show_actions(visit: Visit, notebook: Notebook, place: Place) -> None:
 
 
 def _show_stage(scene: Scene) -> None:
-    with st.container(horizontal=True, wrap=False):
+    with st.container(horizontal=True, vertical_alignment="center", key="lesson-readings"):
         for label, value in scene.readings.items():
-            st.metric(label, value)
+            st.metric(label, value, width="content")
+        if scene.formula:
+            st.space("stretch")
+            st.latex(scene.formula, width="content")
     has_side = len(scene.figures) > 1 or bool(scene.table)
     columns = st.columns(2 if has_side else 1)
     for slot, (title, figure) in enumerate(scene.figures.items()):
@@ -121,9 +131,6 @@ def _show_stage(scene: Scene) -> None:
             )
     if scene.table:
         columns[-1].container(key="lesson-table").markdown(_write_table(scene.table))
-    with st.empty():
-        if scene.formula:
-            st.container(key="lesson-formula").latex(scene.formula)
 
 
 def _write_table(columns: Mapping[str, Sequence[str]]) -> str:

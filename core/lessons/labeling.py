@@ -1,0 +1,85 @@
+"""Placing labels where they cover the least: clear of dots, of lines, and of each other."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..charts.figure import Figure
+from ..shared_types import Array
+
+_LETTER, _LINE = 7.0, 15.0  # pixels, in the lessons' larger type
+_SIDES = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
+_ALONG = (0.5, 0.4, 0.6, 0.3, 0.7)
+_CROSSING = 10.0
+"""What each pixel of line under a label costs, against a square pixel of dot or label."""
+
+
+class Sheet:
+    """A figure as it will be drawn at about `size` pixels. Boxes are (left, top, right, bottom)."""
+
+    def __init__(self, figure: Figure, size: tuple[float, float]) -> None:
+        self.figure, self.size = figure, np.array(size, float)
+        self.boxes = [np.zeros(4)]
+        for dots in figure.dots:
+            centers = self.locate(np.column_stack([dots["x"], dots["y"]]))
+            halves = np.sqrt(dots["size"])[:, None] / 2 + 1
+            self.boxes += list(np.hstack([centers - halves, centers + halves]))
+        for x, y, text, _, across, down, _ in figure.labels:
+            self.boxes.append(_surround(self.locate(np.array([x, y])) + np.array([across, down]), text))
+        lines = [self._trace(line) for line, style, _ in figure.lines if style.width]
+        self.ink = np.vstack([np.empty((0, 2)), *lines])
+
+    def locate(self, points: Array) -> Array:
+        """In pixels from the top left."""
+        pixels: Array = (self.figure.view.to_shares(points) * [1, -1] + [0, 1]) * self.size
+        return pixels
+
+    def write(self, text: str, anchors: Array, clearance: float) -> None:
+        """Put `text` beside one of `anchors`, `clearance` pixels off. Earlier anchors win a tie."""
+        reach = _surround(np.zeros(2), text)[2:] + clearance
+        offsets = _SIDES * reach * np.where(_SIDES.all(axis=1), 0.85, 1)[:, None]
+        spots = [(anchor, offset) for anchor in anchors for offset in offsets]
+        boxes = [_surround(self.locate(anchor) + offset, text) for anchor, offset in spots]
+        best = int(np.argmin([self._cost(box) for box in boxes]))
+        anchor, (across, down) = spots[best]
+        self.boxes.append(boxes[best])
+        self.figure.add_labels(anchor, [text], (across, down), "center")
+
+    def _cost(self, box: Array) -> int:
+        outside = _overlap(box, box) - _overlap(box, np.append([0, 0], self.size))
+        crossed = ((self.ink > box[:2]) & (self.ink < box[2:])).all(axis=1).sum()
+        return round(4 * (_overlap(box, np.array(self.boxes)) + outside) + _CROSSING * float(crossed))
+
+    def _trace(self, line: Array) -> Array:
+        """About a point for each pixel of `line`."""
+        corners = self.locate(line)
+        along = np.append(0, np.hypot(*np.diff(corners, axis=0).T).cumsum())
+        stops = np.linspace(0, along[-1], int(min(along[-1], 3_000)) + 2)
+        return np.column_stack([np.interp(stops, along, values) for values in corners.T])
+
+
+def add_names(figure: Figure, points: Array, names: Sequence[str], size: tuple[float, float]) -> None:
+    """Name those of `points` that are in view. Call it last, so that it knows what to avoid."""
+    sheet = Sheet(figure, size)
+    for point, name in zip(points, names, strict=True):
+        if (abs(figure.view.to_shares(point) - 0.5) < 0.5).all():
+            sheet.write(name, point[None], 11)
+
+
+def add_weights(figure: Figure, links: Sequence[tuple[Array, str]], size: tuple[float, float]) -> None:
+    """Write each (line, text) of a diagram somewhere along its line."""
+    sheet = Sheet(figure, size)
+    for line, text in links:
+        stops = np.linspace(0, 1, len(line))
+        sheet.write(text, np.column_stack([np.interp(_ALONG, stops, values) for values in line.T]), 2.5)
+
+
+def _surround(center: Array, text: str) -> Array:
+    half = np.array([_LETTER * len(text), _LINE]) / 2
+    return np.append(center - half, center + half)
+
+
+def _overlap(box: Array, others: Array) -> float:
+    """The area that `box` shares with one box or several."""
+    sides = np.minimum(box[2:], others[..., 2:]) - np.maximum(box[:2], others[..., :2])
+    return float(sides.clip(0).prod(axis=-1).sum())
