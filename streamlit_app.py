@@ -20,8 +20,8 @@ with shell("Workbench", is_live=True) as visit:
         show_formula_strip(visit)
     with controls:
         st.caption(
-            "A small neural network has learned the rows on the plot. The solid line is the function that it found, "
-            "and under it is the formula. Add a row to force another."
+            "A small neural network has learned the rows on the plot. The solid line is the function that "
+            "it found, and its formula is below. Add a row to force another."
         )
         show_example_picker(visit)
         show_design(project)

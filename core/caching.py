@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 def measure_bytes(value: object, seen: set[int] | None = None) -> int:
-    """About how much memory `value` holds on to, apart from the objects in `seen`, to which it adds its own."""
+    """About how much memory `value` holds, apart from the objects in `seen`, to which it adds its own."""
     seen = set() if seen is None else seen
     if id(value) in seen:
         return 0

@@ -46,7 +46,7 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """`center` maps each input to its pinned center. With `centered_axes`, typed x and y are measured from it.
+    """`center` maps each input to its pinned center. With `centered_axes`, typed x and y start there.
 
     `design` is what the person chose, and `model` may since have been edited by hand. `choice` is the last
     search for a design or penalty. `held_out` is the share of rows kept from training. `axes` names the two
@@ -138,7 +138,7 @@ class Project:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The columns that a curve can name: the inputs, then a numeric target or the output of a lone input."""
+        """What a curve can name: the inputs, then a numeric target or the output of a lone input."""
         has_height = self.roles.kind == "number" or len(self.roles.inputs) == 1
         return (*self.roles.inputs, *[self.roles.target] * has_height)
 
@@ -219,7 +219,7 @@ class Project:
         return replace(self, held_out=share)
 
     def with_rewired(self, model: Model) -> "Project":
-        """A model with other links, nodes or locks. Later fits keep them, so a search no longer picks the design."""
+        """A model with other links, nodes or locks. Later fits keep them, and search no more."""
         return replace(self, model=model, design=self.chosen_design)
 
     def with_hand_set(self, model: Model) -> "Project":

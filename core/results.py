@@ -105,7 +105,7 @@ def find_stories(project: Project, progress: Progress = ignore_progress) -> tupl
 
 @dataclass(frozen=True)
 class CurveScore:
-    """For classes: the worst `distance` from the boundary, as a share of the view, and the `wrong` table rows.
+    """For classes: the worst `distance` from the boundary, as a share of the view, and the `wrong` rows.
 
     For a numeric target: the RMS gap between the curve's two sides, on the rows and on the model's answers.
     """

@@ -10,7 +10,7 @@ from .tables.table import Cell
 
 
 def type_cells(project: Project, cells: Sequence[tuple[int, str, str]]) -> tuple[Project, list[str]]:
-    """Set each (row, column, text). Also gives the reason for each cell that was refused and left as it was."""
+    """Set each (row, column, text). Also gives the reason for each cell that was refused."""
     table, refusals = project.table, []
     for row, name, text in cells:
         try:

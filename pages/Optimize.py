@@ -72,11 +72,8 @@ with shell("Optimize", is_live=True) as visit:
                     label_visibility="collapsed",
                 )
             frame = frames[index]
-            show_notes(
-                [
-                    f"Step {frame.number:,} of {frames[-1].number:,}, {frame.step.phase}: MSE {format_mse(frame.step.mse)}."
-                ]
-            )
+            reached = f"Step {frame.number:,} of {frames[-1].number:,}"
+            show_notes([f"{reached}, {frame.step.phase}: MSE {format_mse(frame.step.mse)}."])
         elif not frames:
             st.caption("Press Optimize to see a run here.")
     with views:

@@ -23,7 +23,7 @@ _X_RAY_TICKS = 40
 def draw_diagram(
     network: Network, height: int, *, point: Array | None = None, x_ray: View | None = None
 ) -> Figure:
-    """`point` is a row whose value is written at each node. `x_ray` is a view over which each node is mapped."""
+    """Each node shows its value for the row `point`, or a map of its values over the view `x_ray`."""
     wiring = network.wiring
     layers = [members[:_MOST_SHOWN] for members in wiring.layers]
     figure = Figure(View((-0.55, len(layers) - 0.65), (0.0, 1.0)), kind="diagram")

@@ -3,7 +3,7 @@
 A new spec makes the browser rebuild its chart, with a flash. New data doesn't.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -42,7 +42,7 @@ class Style(NamedTuple):
 
 @dataclass
 class Figure:
-    """Positions are in the units of `view`. A `log` figure has a logarithmic y axis, and a `diagram` no axes."""
+    """Positions are in the units of `view`. `log` makes the y axis logarithmic. A `diagram` has no axes."""
 
     view: View
     x_title: str = ""
@@ -130,10 +130,10 @@ class Figure:
             points = np.delete(points, 1 + 2 * np.flatnonzero(is_flat), axis=0)
         return points
 
-    def to_datasets(self, frame: dict[str, float], under: Sequence[Image] = ()) -> dict[str, bytes]:
-        """The spec's named data, as Arrow streams. The images `under` the backdrop show while it decodes."""
+    def to_datasets(self, frame: dict[str, float], images: Mapping[int, Image]) -> dict[str, bytes]:
+        """The spec's named data, as Arrow streams. An image with a new number is drawn over the others."""
         (x0, x1), (y0, y1) = self.view.x, self.view.y
-        whole = {
+        whole: dict[str, Any] = {
             "x0": x0,
             "x1": x1,
             "y0": y0,
@@ -149,7 +149,6 @@ class Figure:
             (float(index), s.color, float(s.width), float(s.dash), float(s.opacity), s.fill, name)
             for index, (_, s, name) in enumerate(self.lines)
         ]
-        images = [*(i for i in under if i.url != self.backdrop.url), self.backdrop] if self.backdrop else []
         tables: dict[str, dict[str, Any]] = {
             "dots": {key: np.concatenate([d[key] for d in self.dots]) for key in (self.dots or [{}])[0]},
             "frame": {
@@ -158,7 +157,7 @@ class Figure:
             "points": {"x": points[:, 0], "y": points[:, 1], "line": owners},
             "styles": _to_columns(("line", *Style._fields, "tip"), styles),
             "labels": _to_columns(("x", "y", "text", "align", "dx", "dy", "color"), self.labels),
-            "images": _to_columns(Image._fields, images),
+            "images": _to_columns(("number", *Image._fields), [(float(n), *i) for n, i in images.items()]),
             "keys": _to_columns(("name", "edge", "fill", "shape"), [(k, *v) for k, v in self.keys.items()]),
         }
         if self.kind == "diagram":

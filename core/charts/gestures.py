@@ -69,8 +69,8 @@ def list_signals() -> list[dict[str, Any]]:
             None,
             (
                 "pointerdown",
-                f"event.button === 0 && {inside} ? {{stamp: event.timeStamp, px: x(), py: y(), x: domain('x'), y: domain('y'), "
-                f"row: {row} ? [datum.row, datum.x, datum.y] : [-1, 0, 0]}} : null",
+                f"event.button === 0 && {inside} ? {{stamp: event.timeStamp, px: x(), py: y(), "
+                f"x: domain('x'), y: domain('y'), row: {row} ? [datum.row, datum.x, datum.y] : [-1, 0, 0]}} : null",
             ),
             ("window:pointercancel", "null"),
         ),

@@ -60,7 +60,7 @@ def draw_landscape(
     spans: Sequence[Span] | None = None,
     progress: Progress = ignore_progress,
 ) -> Figure:
-    """The cost against one parameter, with its tangent, or against two. `path` is the run that led to `model`."""
+    """The cost against one parameter, with its tangent, or against two. `path` is the run that led here."""
     shown = samples.take(np.arange(0, len(samples), 1 + len(samples) // MOST_ROWS))
     trail = np.array([step.parameters[list(indices)] for step in (*path, model)])
     reach = np.maximum(0.5 * np.abs(trail[-1]), 0.25 * np.ptp(trail, axis=0))
@@ -80,14 +80,14 @@ def draw_landscape(
         tangent = trail[-1] + np.outer([-0.18 * width, 0.18 * width], [1, slope])
         figure.add_lines([tangent], Style(ALERT, 2), f"slope {slope:.4g}")
     else:
-        view, ticks = View(*spans), np.linspace(0, 1, 41)  # type: ignore[arg-type]
+        view, ticks = View(spans[0], spans[1]), np.linspace(0, 1, 41)
         costs = map_cost(model, shown, cost, indices, view.to_positions(lay_grid(ticks, ticks)), progress)
         # Ranks spread the contours evenly, whether the cost varies by a tenth or by ten decades.
         known = np.sort(costs[np.isfinite(costs)])
         ranks = np.where(np.isnan(costs), np.nan, known.searchsorted(costs) / max(1, len(known))).reshape(
             41, 41
         )
-        figure = Figure(view, *names, backdrop=paint_values(ranks, view, 0, 1, RISING))  # type: ignore[arg-type]
+        figure = Figure(view, names[0], names[1], backdrop=paint_values(ranks, view, 0, 1, RISING))
         contours = contour_generator(ticks, ticks, costs.reshape(41, 41), line_type="Separate")
         for level in np.unique(np.quantile(known, np.linspace(0.04, 0.92, 8))) if len(known) else ():
             lines = [view.to_positions(np.asarray(line)) for line in contours.lines(level)]

@@ -41,11 +41,11 @@ def _enlarge(grid: Array, pixels: int) -> Array:
 
 
 def _encode(shades: Array, palette: bytes) -> str:
-    """`shades` holds palette indices from the lower left, and NaN where there is no value."""
+    """`shades` holds palette indices from the lower left, and NaN, drawn white, where there is no value."""
     picture = Pillow.fromarray(np.where(np.isnan(shades), _NO_VALUE, shades).astype(np.uint8)[::-1])
-    picture.putpalette(palette.ljust(768, b"\0"))
+    picture.putpalette(palette.ljust(768, b"\xff"))
     file = io.BytesIO()
-    picture.save(file, "PNG", compress_level=1, transparency=_NO_VALUE)
+    picture.save(file, "PNG", compress_level=1)
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 

@@ -48,10 +48,8 @@ def draw_plot(
 ) -> Figure:
     """`ghost` is an earlier model on the same inputs, to show how the function has moved."""
     view = view or project.view()
-    figure = Figure(
-        view,
-        *(_title_axis(project, name, letter) for name, letter in zip(project.plotted, "xy", strict=True)),
-    )
+    across, up = project.plotted
+    figure = Figure(view, _title_axis(project, across, "x"), _title_axis(project, up, "y"))
     drawn = _choose_drawn(project)
     _add_rows(figure, project, drawn, layers.names)
     if not project.model.classes and len(project.samples):

@@ -40,9 +40,9 @@ def _stack_layers(kind: Kind, is_interactive: bool) -> list[Spec]:
     placed, clip = _place(kind), kind != "diagram"
     url = {"field": "url", "type": "nominal"}
     corners = {"x": {**placed["x"], "field": "x0"}, "y": {**placed["y"], "field": "y0"}}
-    corners |= {"x2": {"field": "x1"}, "y2": {"field": "y1"}, "url": url, "key": url}
+    corners |= {"x2": {"field": "x1"}, "y2": {"field": "y1"}, "url": url, "key": {"field": "number"}}
     images = _layer("images", "image", corners, clip=True, aspect=False)
-    # Heat maps are opaque, so that an old one can wait under the new. This veil softens them to suit the theme.
+    # Heat maps are opaque, so that an old one can wait under the new. A veil suits them to the theme.
     cursor = "frame.editable ? 'crosshair' : 'grab'" if is_interactive else "'default'"
     veil = _layer("frame", "rect", {}, fill="background", opacity=0.66, cursor=cursor)
     lines = _layer(

@@ -30,7 +30,7 @@ def run(options: Namespace) -> None:
         notation = with_names(PYTHON, {name: f"x{index}" for index, name in enumerate(roles.inputs, start=1)})
 
         def express(rule: Rule) -> str | None:
-            return rule.formula and write(rule.formula.expression, notation)
+            return write(rule.formula.expression, notation) if rule.formula else None
 
         print_json(
             {

@@ -45,8 +45,8 @@ def run(options: Namespace) -> None:
             }
         )
         return
-    (across, up), spans = project.plotted, (*view.x, *view.y)
-    say("{} from {:g} to {:g}, {} from {:g} to {:g}".format(across, *spans[:2], up, *spans[2:]))
+    across, up = project.plotted
+    say(f"{across} from {view.x[0]:g} to {view.x[1]:g}, {up} from {view.y[0]:g} to {view.y[1]:g}")
     for level in sorted({contour.level for contour in contours}):
         say(f"Contour {level:g}: {count(sum(contour.level == level for contour in contours), 'piece')}")
     if sweep:

@@ -61,7 +61,7 @@ def parse_curve(
     origin: Mapping[str, float] | None = None,
     subject: str | None = None,
 ) -> Curve:
-    """Read an equation. Text with no equals sign, or after "f(x) =", gives `subject`, by default the y axis."""
+    """Read an equation. Text with no equals sign, or after "f(x) =", gives `subject`, or else y."""
     names = name_variables(columns, axes, origin)
     # Blanking the prefix keeps the positions in error messages right.
     sides = parse_sides(re.sub(r"^\s*f\s*\(\s*x\s*\)\s*=", lambda found: " " * found.end(), text), names)

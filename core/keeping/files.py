@@ -88,7 +88,9 @@ def _explain(error: ValidationError) -> str:
     if () in problems or ("format",) in problems:
         return "This is not a boxscan project file, or it has been cut short."
     if isinstance(version := problems.get(("version",), {"input": None})["input"], int) and version > VERSION:
-        return f"This project has format version {version}, and this boxscan reads up to {VERSION}. Upgrade boxscan."
+        return (
+            f"This project has format version {version}, and the newest known is {VERSION}. Upgrade boxscan."
+        )
     place, problem = next(iter(problems.items()))
     reason = re.sub("^Value error, ", "", problem["msg"])
     return f"The project file is damaged at {'.'.join(map(str, place))[:100]}: {reason}"

@@ -1,4 +1,4 @@
-"""Automatic saves on the server's disk: a folder for each browser, and a numbered file for each piece of work."""
+"""Automatic saves on the server's disk: a folder for each browser, and a file for each piece of work."""
 
 import hashlib
 import os

@@ -55,7 +55,7 @@ class Workspace:
         self._stepping: Job | None = None
 
     def edit(self, change: Callable[[Project], Project], number: int | None = None) -> None:
-        """Make an undoable change. If it bears on a running fit, that stops first and its weights are kept."""
+        """Make an undoable change. If it bears on a running fit, that stops first, keeping its weights."""
         with self.lock:
             before, job = self.project, self.job
             after = change(before)

@@ -17,7 +17,7 @@ Shape: TypeAlias = Callable[[int, np.random.Generator], tuple[Array, Array]]
 
 
 def _alternate(size: int) -> Array:
-    return np.arange(size) % 2 == 0
+    return np.resize([True, False], size)
 
 
 def _polar(radius: Array, angle: Array) -> Array:

@@ -1,5 +1,7 @@
 """The Formula page's views: the rule, the X-ray, and exports."""
 
+from functools import partial
+
 import streamlit as st
 
 from core.charts.diagram import draw_diagram
@@ -130,7 +132,7 @@ def _show_trimming(visit: Visit) -> None:
         if result:
             visit.kept["trimmed"] = (project, result)
             if result.removed:
-                visit.edit(lambda p: p.with_rewired(result.model))
+                visit.edit(partial(Project.with_rewired, model=result.model))
             st.rerun()
     before, result = visit.kept.get("trimmed", (None, None))
     if result and project.model is (result.model if result.removed else before.model):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -55,7 +56,7 @@ def show_weights(visit: Visit) -> None:
 
     shown = slice(lines.start, lines.stop)
     values = [spell_number(float(f"{value:.8g}")) for value in model.parameters[shown].tolist()]
-    columns = {
+    columns: dict[str, tuple[Any, Any]] = {
         "name": (model.parameter_names()[shown], config.TextColumn("Weight", disabled=True)),
         "value": (values, config.TextColumn("Value", alignment="right")),
         "locked": (model.locked[shown].tolist(), config.CheckboxColumn("Locked")),
@@ -199,7 +200,7 @@ def show_derived(visit: Visit) -> None:
 
 
 def show_terms(visit: Visit, model: PowerSum) -> None:
-    """Choosing a term's inputs sets every free value back to 1, which is where the article's descent starts."""
+    """Choosing a term's inputs sets every free value back to 1, where the article's descent starts."""
     is_absent = (model.locked[:-1].reshape(model.terms.shape) & (model.terms == 0))[:, 1:]
     terms = [
         [name for name, absent in zip(model.inputs, own, strict=True) if not absent] for own in is_absent

@@ -15,7 +15,7 @@ from .state import Visit
 from .widgets import editor, number_editor, read_number
 
 _HELP = {
-    "optimizer": "**Auto** needs no tuning. **Step search** is the article's. The others are there to learn from.",
+    "optimizer": "**Auto** needs no tuning. **Step search** is the article's. The rest are for learning.",
     "goal": "The run ends when the MSE is below this. For a number, it is a share of the target's variance.",
     "seed": "Picks the starting weights. The same project and seed give the same result.",
     "budget": "The most steps to take. 0 leaves it to the optimizer.",
@@ -96,7 +96,7 @@ def show_settings(project: Project) -> None:
                 number("L1 penalty", "l1")
                 number("L2 penalty", "l2")
             knob(st.toggle, "Standardize", "standardize")
-    options = {"min_value": 0, "max_value": 90, "step": 5, "format": "%d%%"}
+    options: dict[str, Any] = {"min_value": 0, "max_value": 90, "step": 5, "format": "%d%%"}
     told = "A seeded share of the rows is kept from training, to show how well new rows are predicted."
     editor(
         st.slider,

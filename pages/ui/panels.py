@@ -18,15 +18,16 @@ from .widgets import action, compute, editor, plain, segments, show_notes
 
 DESIGN_HELP = (
     "`auto` picks the simplest design that does the job. `line` is one neuron. `sigmoid` and `cubic` are the "
-    "article's two networks. You can also type hidden sizes, such as `8,8:tanh`, or `power:2` for a sum of powers."
+    "article's two networks. You can also type hidden sizes, such as `8,8:tanh`, or `power:2` for a sum of "
+    "powers."
 )
 _AIM_HELP = (
     "**exact** fits every row. **general** holds the weights back with a penalty, to predict new rows."
 )
 _MSE_HELP = "Mean squared error: the average of (target − output)² over the training rows."
 AGREEMENT_HELP = (
-    "How often the formula, exactly as printed, gives the same class as the network, on the rows and near them, "
-    "for the worst class. For a number: R² against the network."
+    "How often the formula, exactly as printed, gives the same class as the network, on the rows and "
+    "near them, for the worst class. For a number: R² against the network."
 )
 
 

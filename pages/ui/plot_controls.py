@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -21,7 +22,18 @@ from core.tables.table import spell_number
 
 from .plots import REMOVE, get_camera, get_target, get_view, show_plot
 from .state import Visit, read_widget, write_widget
-from .widgets import action, bound, editor, plain, preference, read_number, segments, show_notes, show_refusal
+from .widgets import (
+    action,
+    bound,
+    editing,
+    editor,
+    plain,
+    preference,
+    read_number,
+    segments,
+    show_notes,
+    show_refusal,
+)
 
 CURVE_HELP = "Such as y = x + 1, 96y = x³, x² + y² = 25 or y = 3sin(x/2). Column names work too."
 _GLYPHS = "●▲■◆✚▼▶"
@@ -111,7 +123,7 @@ def _show_typed_row(visit: Visit) -> None:
     with menu, st.form("typed row", border=False):
         for name in names:
             st.text_input(plain(name), key=f"typed {name}")
-        st.form_submit_button("Add the row", on_click=lambda: visit.edit(add, "typed row"))
+        st.form_submit_button("Add the row", on_click=editing(add, "typed row"))
         show_refusal("typed row")
         st.caption("To move or remove a row by keyboard, use the Table page.")
 
@@ -174,7 +186,11 @@ def _show_slice(visit: Visit) -> None:
                 low, high = span_of(np.append(samples.inputs[:, index], value))
                 # The browser's slider can't hold numbers of every size, so it slides over their texts.
                 stops = sorted({*(float(f"{stop:.6g}") for stop in np.linspace(low, high, 41)), value})
-                options = {"options": stops, "format_func": "{:.10g}".format, "key": f"slice {name}"}
+                options: dict[str, Any] = {
+                    "options": stops,
+                    "format_func": "{:.10g}".format,
+                    "key": f"slice {name}",
+                }
                 editor(st.select_slider, plain(name), value, partial(set_level, name), **options)
         names = project.name_rows(samples.rows[:_MOST_LISTED_ROWS])
         editor(

@@ -123,14 +123,16 @@ def show_figure(figure: Figure, height: int, key: str) -> None:
 
 
 def _show(figure: Figure, height: int, key: str, frame: dict[str, Any], options: dict[str, Any]) -> None:
-    shown: list[Image] = get_visit().keep(f"backdrops of {key}", list)
-    if figure.backdrop is not None and figure.backdrop not in shown[-1:]:
-        shown[:] = [*shown[-1:], figure.backdrop]
-    # The old image waits under the new only where the new one covers it.
-    under = [image for image in shown[:-1] if figure.backdrop and image[1:] == figure.backdrop[1:]]
+    shown: dict[int, Image] = get_visit().keep(f"backdrops of {key}", dict)
+    latest, backdrop = max(shown, default=0), figure.backdrop
+    if backdrop != shown.get(latest):
+        # A new image is blank while it decodes, so the last one waits under it, if they cover the same area.
+        under = {latest: shown[latest]} if backdrop and shown and shown[latest][1:] == backdrop[1:] else {}
+        shown.clear()
+        shown.update({**under, latest + 1: backdrop} if backdrop else {})
     spec = {
         **build_spec(figure.kind, is_interactive=bool(options)),
-        "datasets": figure.to_datasets(frame, under),
+        "datasets": figure.to_datasets(frame, shown),
     }
     st.vega_lite_chart(spec=spec, height=height, width="stretch", key=key, **options)
     with st.empty():

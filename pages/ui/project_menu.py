@@ -49,7 +49,7 @@ def show_project_menu(visit: Visit) -> None:
             placeholder="Open a save",
         )
         st.caption(
-            f"Your work is saved as you go, for this browser, and kept for {KEPT_DAYS} days after its last change."
+            f"Work is saved as you go, for this browser, and kept {KEPT_DAYS} days after its last change."
         )
 
 

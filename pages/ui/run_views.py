@@ -8,7 +8,7 @@ import streamlit as st
 from core.caching import remember
 from core.charts.graphs import draw_landscape, draw_losses, draw_sizes, trace_loss
 from core.fitting.driver import OPTIMIZERS, Frame
-from core.fitting.landscape import COSTS, list_costs, measure_cost
+from core.fitting.landscape import COSTS, Cost, list_costs, measure_cost
 from core.fitting.reasons import TITLES, format_mse
 from core.fitting.sizes import Size, sweep_sizes
 from core.optimizing import settings_for
@@ -40,7 +40,7 @@ def show_landscape(project: Project, frames: Sequence[Frame]) -> None:
     model, samples = project.model, project.split[0]
     names = dict(enumerate(model.parameter_names()))
     with st.container(horizontal=True, wrap=False):
-        cost = preference(st.selectbox, "Cost", "mse", options=list_costs(model), format_func=COSTS.get)
+        cost: Cost = preference(st.selectbox, "Cost", "mse", options=list_costs(model), format_func=COSTS.get)
         default = int((~model.locked * (abs(model.parameters) + 1e-300)).argmax())
         first = preference(st.selectbox, "Against", default, options=list(names), format_func=names.get)
         others = {-1: "(nothing else)"} | {index: name for index, name in names.items() if index != first}

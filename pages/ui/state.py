@@ -24,7 +24,7 @@ _COOKIE = "boxscan"
 
 @dataclass
 class Visit:
-    """`errors` holds the last refusal for each place on a page. `kept` outlives page switches, unlike widgets."""
+    """`errors` holds the last refusal for each place on a page. `kept` outlives page switches."""
 
     desk: Desk
     errors: dict[str, InputError] = field(default_factory=dict)
@@ -103,6 +103,6 @@ def read_widget(key: str) -> Any:
 
 
 def write_widget(key: str, value: object) -> None:
-    """Setting a widget sends its value to the browser, where it would overwrite typing. So only on a change."""
+    """Only on a change, since a value that is set goes to the browser, where it would overwrite typing."""
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value

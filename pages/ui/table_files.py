@@ -60,7 +60,8 @@ class Intake:
     notes: tuple[str, ...] = ()
 
     def set_option(self, name: str, value: Any) -> None:
-        self.options = replace(self.options, **{name: None if value == "auto" else value})
+        change: dict[str, Any] = {name: None if value == "auto" else value}
+        self.options = replace(self.options, **change)
         self.reading = self.problem = self.roles = None
 
     def read(self) -> Reading | None:
@@ -146,7 +147,8 @@ def show_import(visit: Visit) -> None:
     intake = take_file(visit, "import", ReadOptions())
     if intake is None or intake.reading is None:
         st.caption(
-            f"Up to {limits.ROWS:,} rows, {limits.INPUTS} inputs and {limits.FILE_BYTES >> 20} MB. Your present work keeps its save."
+            f"Up to {limits.ROWS:,} rows, {limits.INPUTS} inputs and {limits.FILE_BYTES >> 20} MB. "
+            "Your present work keeps its save."
         )
         return
     reading, table = intake.reading, intake.reading.table

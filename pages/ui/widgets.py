@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -73,23 +73,32 @@ def editor(
     bound(widget, label, value, lambda new: get_visit().edit(lambda p: change(p, new), place), **options)
 
 
+def editing(change: Callable[[Project], Project], place: str = "page") -> Callable[[], None]:
+    """A callback that edits the project."""
+
+    def edit() -> None:
+        get_visit().edit(change, place)
+
+    return edit
+
+
 def action(label: str, change: Callable[[Project], Project], *, place: str = "page", **options: Any) -> None:
     """A button that edits the project."""
-    st.button(label, on_click=lambda: get_visit().edit(change, place), **options)
+    st.button(label, on_click=editing(change, place), **options)
 
 
 def preference(widget: Callable[..., Any], label: str, default: T, **options: Any) -> T:
     """A widget on a viewing choice, which lasts across pages and isn't part of the project."""
     kept, key = get_visit().kept, options.setdefault("key", label)
-    value: T = kept.get(key, default)
+    value: Any = kept.get(key, default)
     if "options" in options and any(
         v not in options["options"] for v in (value if isinstance(value, list) else [value])
     ):
         value = default
     if "max_value" in options:
-        value = min(max(value, options["min_value"]), options["max_value"])
+        value = min(max(options["min_value"], value), options["max_value"])
     bound(widget, label, value, lambda new: kept.update({key: new}), **options)
-    return value
+    return cast(T, value)
 
 
 def segments(label: str, *, options: Mapping[Any, str] | Sequence[str], **more: Any) -> None:

@@ -84,7 +84,7 @@ class Tab:
                     const app = document.querySelector('[data-testid=stApp]')
                     const busy = app?.dataset.testScriptState !== 'notRunning'
                         || document.querySelector('.st-key-stop-fit, [data-testid=stSkeleton]')
-                        || [...document.querySelectorAll('.stVegaLiteChart')].some(c => !c.querySelector('svg'))
+                        || [...document.querySelectorAll('.stVegaLiteChart:not(:has(svg))')].length
                     quiet = busy ? 0 : quiet + 1
                     if (quiet > 10) { clearInterval(timer); done() }
                     if (Date.now() - began > 60000) { clearInterval(timer); fail('the page never settled') }
@@ -173,3 +173,54 @@ class Tab:
     def metric(self, label):
         metric = self.page.locator("[data-testid=stMetric]").filter(has_text=label)
         return metric.locator("[data-testid=stMetricValue]").first
+
+    def rows(self):
+        """How many rows the model is trained on."""
+        return int(self.metric("Rows").inner_text().split()[-1].replace(",", ""))
+
+    def has_rows(self, count):
+        expect(self.metric("Rows")).to_have_text(re.compile(rf"\b{count:,}$"))
+        return self.settle()
+
+    def find_dots(self):
+        """The screen positions of the plot's filled dots, class by class in table order."""
+        dots = self.plot.locator(".mark-symbol.role-mark path[stroke-width='0.8']")
+        boxes = dots.evaluate_all("dots => dots.map(dot => dot.getBoundingClientRect().toJSON())")
+        return [(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes]
+
+    def cell(self, row, column):
+        """A cell of the first grid on the page, in the copy that it keeps for screen readers."""
+        return self.page.get_by_test_id(f"glide-cell-{column}-{row}").first
+
+    def enter_grid(self, row, column):
+        """Put the keyboard on a cell of the first grid."""
+        box = self.page.get_by_test_id("data-grid-canvas").first.bounding_box()
+        self.page.mouse.click(box["x"] + 20, box["y"] + 48)
+        for key in ["ArrowDown"] * row + ["ArrowRight"] * column:
+            self.page.wait_for_timeout(40)
+            self.page.keyboard.press(key)
+        self.page.wait_for_timeout(60)
+        return self
+
+    def overwrite(self, text, then="Enter"):
+        """Type over the present cell. Enter moves down, and Tab to the right."""
+        self.page.keyboard.press("Enter")
+        editor = self.page.locator("#portal textarea, #portal input")
+        editor.fill(text)
+        self.page.wait_for_timeout(60)
+        editor.press(then)
+        editor.wait_for(state="detached")
+        self.page.wait_for_timeout(60)
+        return self
+
+    def download_project(self, folder):
+        self.press("Project")
+        path = self.download("Download the project", folder)
+        self.page.keyboard.press("Escape")
+        self.settle()
+        return path
+
+    def import_file(self, path):
+        self.go("Table").press("Import").upload(path).press("Use this table")
+        expect(self.page).to_have_title("Workbench · boxscan")
+        return self.settle()

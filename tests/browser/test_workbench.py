@@ -1,0 +1,94 @@
+"""The main job: edit the rows, and watch the function change."""
+
+import pytest
+from playwright.sync_api import expect
+
+from core.keeping.files import read_project
+
+from .driving import PAGES, Server
+
+
+def test_a_click_adds_a_row_moves_the_boundary_and_can_be_undone(tab):
+    tab.open()
+    boundary, formula = tab.boundary, tab.formula
+    expect(tab.metric("MSE")).to_have_text("0.000000")
+    tab.click(0.5, 0.4).has_rows(17).sees("before")
+    assert boundary and tab.boundary != boundary and tab.formula != formula
+    tab.go("Table")
+    expect(tab.cell(16, 4)).to_have_text("F")
+    assert 145 < float(tab.cell(16, 2).text_content()) < 152
+    tab.go("Workbench").press("Undo").has_rows(16)
+    assert (tab.boundary, tab.formula) == (boundary, formula)
+    tab.press("Redo").has_rows(17)
+
+
+def test_rows_can_be_dragged_and_removed_and_the_view_moved(tab, tmp_path):
+    tab.open()
+    x, y = max(tab.find_dots())
+    tab.drag((x, y), (x - 60, y + 60)).has_rows(16)
+    moved = read_project(tab.download_project(tmp_path).read_bytes()).samples.inputs[2]
+    assert 170 < moved[0] < 175 and 62 < moved[1] < 65
+    tab.page.mouse.dblclick(*tab.locate(0.1, 0.9))
+    tab.has_rows(17).press("remove").has_rows(17)
+    tab.page.mouse.click(*max(tab.find_dots()))
+    tab.has_rows(16)
+    lowest = max(y for _, y in tab.find_dots())
+    tab.drag(tab.locate(0.9, 0.1), tab.locate(0.9, 0.5)).has_rows(16)
+    assert max(y for _, y in tab.find_dots()) < lowest - 100
+    # The part of the boundary that has come into view is scanned too.
+    line, bottom = tab.plot.locator(".mark-line path[stroke-width='2.2']").first, tab.locate(0, 0)[1]
+    assert (box := line.bounding_box())["y"] + box["height"] > bottom - 3
+
+
+def test_ten_quick_clicks_give_ten_rows_even_during_a_long_fit(tab):
+    tab.open()
+    for step in range(10):
+        tab.click(0.04 + 0.02 * step, 0.9)
+    tab.has_rows(26).go("Optimize").choose("Optimizer", "Gradient descent").type("Goal", "1e-30")
+    tab.press("More settings").type("Budget", "1000000").go("Workbench")
+    for step in range(10):
+        tab.click(0.04 + 0.02 * step, 0.8)
+        expect(tab.page.get_by_role("button", name="Stop")).to_be_visible()
+    expect(tab.metric("Rows")).to_contain_text("of 36")
+    tab.press("Stop").sees("Stopped").has_rows(36)
+
+
+def test_table_edits_in_a_row_are_all_kept_and_a_decimal_comma_is_understood(tab, tmp_path):
+    tab.open("Table").enter_grid(0, 2)
+    for text in ("150.5", "23,4", "171", "119", "127"):
+        tab.overwrite(text)
+    tab.settle().press("Add a row").enter_grid(16, 2).overwrite("140").settle()
+    tab.sees("Left out of training: 1 row").has_rows(16).go("Scan")
+    project = read_project(tab.download_project(tmp_path).read_bytes())
+    assert project.table["Pounds"].values[[0, 1, 2, 3, 4, 16]].tolist() == [150.5, 23.4, 171, 119, 127, 140]
+
+
+def test_the_heat_map_on_top_is_always_the_present_one(tab):
+    def find_top_image():
+        return tab.plot.locator("image").last.evaluate("image => image.href.baseVal")
+
+    first = tab.open() and find_top_image()
+    assert tab.click(0.5, 0.4).has_rows(17) and find_top_image() != first
+    assert tab.press("Undo").has_rows(16) and find_top_image() == first
+
+
+def test_a_mistake_in_a_curve_is_pointed_at(tab):
+    tab.open("Scan").type("Reference curve", "y = 2x +* 3")
+    assert tab.page.locator("code").inner_text().splitlines()[1].index("^") == 8
+    tab.type("Reference curve", "y = x + 1").sees("Disagrees with")
+
+
+def test_the_scan_downloads_as_a_picture_and_a_table(tab, tmp_path):
+    tab.open("Scan")
+    assert tab.download("Image", tmp_path).read_bytes().startswith(b"\x89PNG")
+    assert "Alice" in tab.download("CSV", tmp_path).read_text()
+    tab.page.mouse.move(*max(tab.find_dots()))
+    tab.sees("Charlie: Pounds 177")
+
+
+@pytest.mark.parametrize("first", PAGES[1:])
+def test_every_page_opens_by_deep_link_on_a_fresh_server(first, visitor, tmp_path):
+    with Server(tmp_path) as server:
+        tab = visitor(server).open(first)
+        expect(tab.page).to_have_title(f"{first} · boxscan")
+        expect(tab.page.get_by_text("Page not found")).to_have_count(0)
