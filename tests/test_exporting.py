@@ -68,6 +68,20 @@ def make_odd_case():
     return model, random.normal(size=(40, len(ODD_NAMES))), Roles(ODD_NAMES, "=t\n", "classes", ODD_LABELS)
 
 
+def make_wide_case(classes):
+    """A network that is too tangled for any short rule, and too long for one cell."""
+    random = np.random.default_rng(0)
+    model = build_model("16,16:sine", "xy", classes)
+    model = model.with_parameters(random.normal(size=len(model.parameters)))
+    points = random.uniform(-5, 5, (30, 2))
+    return model, points, roles_for(model), read(model, points)
+
+
+def open_workbook(model, points, roles, readout, **options):
+    download = write_workbook(readout, model, roles, samples_for(model, points))
+    return openpyxl.load_workbook(io.BytesIO(download), **options)
+
+
 @pytest.fixture(scope="module")
 def cases():
     return [
@@ -123,32 +137,47 @@ def test_a_real_spreadsheet_engine_gives_the_same_answers(cases, tmp_path):
     book, checks = openpyxl.Workbook(), []
     for model, points, roles, readout in cases:
         formulas = [(export_network(model, roles, "excel"), None)]
-        formulas += [(export_rule(readout, model, roles, "excel"), readout)] if has_rule(readout) else []
+        try:
+            formulas += [(export_rule(readout, model, roles, "excel"), readout)] if has_rule(readout) else []
+        except InputError as refusal:
+            # A cell holds each score twice, so only a rule that fills half of it may be refused.
+            assert "8,192 characters" in str(refusal) and len(readout.text) > 4_096
         for formula, source in formulas:
             sheet = book.create_sheet()
             sheet.append(["inputs"])
             for line, row in enumerate(points[:12].tolist(), start=2):
                 sheet.append([*row, re.sub(r"\b([A-Z])2\b", rf"\g<1>{line}", formula)])
             checks.append((sheet.title, model, points[:12], roles, source))
-    model, points, roles, readout = cases[-1]
-    download = write_workbook(readout, model, roles, samples_for(model, points))
-    computed, downloaded = recalculate([book, openpyxl.load_workbook(io.BytesIO(download))], tmp_path)
+    # The odd names, the longest rule, and networks that need a column for each node.
+    chosen = [cases[-1], max(cases, key=lambda case: len(case[3].text)), *map(make_wide_case, (0, 2, 3))]
+    computed, *downloads = recalculate([book, *(open_workbook(*case) for case in chosen)], tmp_path)
     for title, *case in checks:
         check_answers([row[-1] for row in computed[title].iter_rows(min_row=2, values_only=True)], *case)
-    header, *rows = downloaded["Rows"].iter_rows(values_only=True)
-    assert [name.strip() for name in header[: len(ODD_NAMES)]] == list(ODD_NAMES)
-    check_answers([row[-1] for row in rows], model, points, roles, readout)
+    for download, (model, points, roles, readout) in zip(downloads, chosen, strict=True):
+        header, *rows = download["Rows"].iter_rows(values_only=True)
+        assert tuple(name.strip() for name in header[: len(model.inputs)]) == model.inputs
+        answers = [row[len(model.inputs) + 1] for row in rows]
+        check_answers(answers, model, points, roles, readout if has_rule(readout) else None)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_a_network_too_long_for_one_cell_gets_a_column_for_each_node(classes):
+    model, points, roles, readout = make_wide_case(classes)
+    with pytest.raises(InputError, match="8,192 characters"):
+        export_network(model, roles, "excel")
+    header, *rows = open_workbook(model, points, roles, readout, data_only=True)["Rows"].values
+    assert header[3:6] == ("target by the network", "B1", "B2")
+    check_answers([row[3] for row in rows], model, points, roles)
+    assert [row[header.index("score 1")] for row in rows] == pytest.approx(model.scores(points)[:, 0])
 
 
 def test_in_a_workbook_only_the_last_column_holds_formulas(cases):
-    model, points, roles, readout = cases[-1]
-    download = write_workbook(readout, model, roles, samples_for(model, points))
-    book = openpyxl.load_workbook(io.BytesIO(download))
+    book = open_workbook(*cases[-1])
     live = {
         (sheet.title, cell.column) for sheet in book for row in sheet for cell in row if cell.data_type == "f"
     }
     assert live == {("Rows", len(ODD_NAMES) + 2)}
-    stored = openpyxl.load_workbook(io.BytesIO(download), data_only=True)["Rows"]
+    stored = open_workbook(*cases[-1], data_only=True)["Rows"]
     check_answers([row[-1] for row in stored.iter_rows(min_row=2, values_only=True)], *cases[-1])
 
 
@@ -219,7 +248,5 @@ def test_with_no_rule_the_export_says_so_and_the_workbook_holds_the_network():
     for notation in NOTATIONS:
         with pytest.raises(InputError, match="whole network"):
             export_rule(readout, model, roles, notation)
-    book = openpyxl.load_workbook(
-        io.BytesIO(write_workbook(readout, model, roles, samples_for(model, points)))
-    )
+    book = open_workbook(model, points, roles, readout)
     assert book["Rows"]["D1"].value == "target by the network" and "SIN(" in book["Rows"]["D2"].value

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from core.examples import load_example
+from core.expressions.parsing import parse_expression
 from core.expressions.tree import evaluate
 from core.fitting.driver import fit
 from core.fitting.settings import Settings
@@ -14,7 +15,7 @@ from core.formulas.sketches import KINDS, Factor, Sketch
 from core.models.designs import build_model
 from core.tables.samples import Samples
 
-from .test_formula_exact import roles_for, run_printed
+from .test_formula_exact import read, roles_for, run_printed
 
 CURVES = {
     "line": lambda x, y: y - 0.7 * x + 0.8,
@@ -120,6 +121,9 @@ def test_ignoring_a_rare_class_scores_badly():
         (np.exp, -3, "exp(x)"),
         (np.log, 0.2, "log(x)"),
         (lambda x: abs(x - 1), -3, "|x - 1|"),
+        (lambda x: 10 / (1 + np.exp(2 - 2 * x)), -3, "5·tanh(x - 1) + 5"),
+        (lambda x: np.exp(-x * x / 2), -3, "exp(-0.5x²)"),
+        (lambda x: 8 * x / (x + 1.5), 0, "-12/(x + 1.5) + 8"),
     ],
 )
 def test_a_numeric_function_comes_back_with_its_r_squared(function, low, text):
@@ -135,6 +139,44 @@ def test_three_inputs_give_a_formula_in_all_three():
     points = np.random.default_rng(0).uniform(-3, 3, (200, 3))
     readout = train(points, points[:, 0] * points[:, 1] + points[:, 2], 0)[1]
     assert readout.rules[0].formula.text == "target = x·y + z"
+
+
+def test_a_ring_reads_as_the_space_between_two_curves():
+    points = np.random.default_rng(0).uniform(-5, 5, (800, 2))
+    formula = train(points, abs(np.hypot(*points.T) - 3) < 1, 2, "12:tanh")[1].rules[0].formula
+    said = evaluate(formula.expression, dict(zip("xy", SQUARE.T, strict=True))) > 0
+    assert formula.form == "several curves" and np.mean(said == (abs(np.hypot(*SQUARE.T) - 3) < 1)) > 0.98
+
+
+def test_two_limits_among_four_inputs_read_as_two_conditions():
+    """It fails when x passes 226 or y falls below 3.6. The network leans slightly on z as well."""
+    model = build_model("2:tanh", "xyzw", 2).with_weights(
+        {"B1→B5": 1, "B3→B5": 0.002, "B5 bias": -226.1, "B2→B6": -20, "B6 bias": 72}
+        | {"B5→B7": 5, "B6→B7": 5, "B7 bias": 5},
+        others=0.0,
+    )
+    points = np.random.default_rng(0).normal([200, 5, 50, 1500], [15, 0.8, 15, 200], (300, 4))
+    formula = read(model, points).rules[0].formula
+    assert model.predict(points).mean() < 0.1
+    conditions = sorted(formula.text.removeprefix("B when ").split(" or "))
+    assert [condition[:4] for condition in conditions] == ["x > ", "y < "]
+    assert [float(condition[4:]) for condition in conditions] == pytest.approx([226, 3.6], rel=0.01)
+
+
+def test_a_rule_is_not_solved_for_an_input_that_hardly_matters():
+    points = np.random.default_rng(0).uniform(-3, 3, (300, 3))
+    model = build_model("line", "xyz", 2, derived=[parse_expression("x^2 + y^2", ("x", "y", "z"))])
+    model = model.with_weights({"B3→B5": 0.05, "B4→B5": 1, "B5 bias": -4}, others=0.0)
+    assert read(model, points).rules[0].formula.text == "B when x² + y² + 0.05z > 4"
+
+
+def test_a_formula_for_a_model_that_missed_the_table_says_so():
+    project = load_example("spirals")
+    model = build_model("line", project.roles.inputs, 2).with_parameters(np.array([0.0, 1.0, 0.0]))
+    readout = read_formula(model, project.samples, project.roles)
+    wrong = (model.predict(project.samples.inputs) != project.samples.targets).sum()
+    assert readout.agreement == 1 and f"gets {wrong} of 500 rows wrong" in readout.text
+    assert "itself" not in read(model, project.samples.inputs).text
 
 
 def test_each_of_three_classes_gets_its_own_rule():
@@ -162,8 +204,8 @@ def test_row_order_does_not_change_the_formula():
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "plain"])
 def test_the_slopes_of_each_kind_of_term_match_finite_differences(kind):
     points = np.linspace(1, 3, 9)[None]
-    loose = {"abs": (1,), "sin": (1, 2), "cos": (1, 2), "log": ()}.get(kind, (2,))
-    sketch = Sketch(((Factor(0, kind, 1),),), np.array([1.7]), np.array([0, 0.3, 1.4]), loose)
+    sketch = Sketch.of({}, np.zeros(1)).with_factor(0, kind, 0.3, 0.4)
+    sketch = replace(sketch, coefficients=np.array([1.7]))
     steps = 1e-6 * np.eye(len(sketch.numbers))
     moved = np.array(
         [[sketch.with_numbers(sketch.numbers + s).evaluate(points) for s in d] for d in (steps, -steps)]

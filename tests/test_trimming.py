@@ -44,6 +44,15 @@ def test_an_input_that_does_not_matter_loses_its_link_and_stays_unlinked():
     assert fit(trimming.model, samples).model.parameters == pytest.approx([1, 2, -0.001])
 
 
+def test_under_a_penalty_an_input_that_only_fits_the_luck_of_the_sample_goes():
+    points = np.random.default_rng(0).normal(size=(300, 4))
+    samples, settings = Samples.of(points, points[:, 0] + points[:, 1] > 2, 2), Settings(penalty=0.01)
+    model = fit(build_model("line", "abcd", 2), samples, settings).model
+    trimming = trim(model, samples, settings)
+    assert set(trimming.removed) == {"B3→B5", "B4→B5"}
+    assert (trimming.model.predict(points) == samples.targets).all()
+
+
 def test_a_locked_weight_stays():
     points = np.random.default_rng(0).normal(size=(40, 2))
     samples = Samples.of(points, 2 * points[:, 0])

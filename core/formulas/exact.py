@@ -27,9 +27,9 @@ def read_exact(bench: Bench, samples: Samples, labels: Sequence[str]) -> list[Fo
     if not bench.model.classes:
         return [replace(bench.check(_read_number(bench, samples, labels[0]), None), unrounded=whole[0])]
     if len(whole) == 1:
-        return [replace(_secure(bench, _read_sides(bench, labels[0]), 1, labels[0]), unrounded=whole[0])]
+        return [replace(_read_class(bench, 1, labels[0]), unrounded=whole[0])]
     if (len(whole) - 1) * max(len(score.terms) for score in bench.scores) <= _MOST_RIVAL_TERMS:
-        formulas = [_secure(bench, _read_rivals(bench, k, label), k, label) for k, label in enumerate(labels)]
+        formulas = [_read_class(bench, k, label) for k, label in enumerate(labels)]
     else:
         formulas = phrase_scores(_round_scores(bench), bench.space, labels)
         # Each expression holds every score, so working out each score once is far quicker.
@@ -49,13 +49,16 @@ def _read_number(bench: Bench, samples: Samples, label: str) -> Formula:
     answers, targets = bench.rows.answers, samples.targets[np.isin(samples.rows, bench.rows.rows)]
     # Rounding should vanish beside the model's own error, however small that is.
     error = float(np.nan_to_num(np.mean((answers - targets) ** 2) / answers.var(), nan=0.0))
-    goal, allowance = Goal.of_numbers(bench.points, bench.working.answers), min(max(error / 30, 1e-14), 1e-4)
+    goal, allowance = (
+        Goal.of_numbers(bench.points, bench.working.answers),
+        min(max(error / 1000, 1e-14), 1e-4),
+    )
     sketch = round_sketch(bench.scores[0], bench.space, goal, allowance, is_equation=False)
     return phrase_number(sketch, bench.space, label)
 
 
-def _read_sides(bench: Bench, label: str) -> Formula:
-    goal, allowance = Goal.of_class(bench.points, bench.working, 1), _ALLOWANCE
+def _read_sides(bench: Bench, chosen: int, label: str, allowance: float) -> Formula:
+    goal = Goal.of_class(bench.points, bench.working, chosen)
     if goal.counted < 2:
         # With no boundary in sight any formula would agree, so hold on to the score itself.
         goal, allowance = Goal.of_numbers(bench.points, bench.working.scores[:, 0]), 1e-5
@@ -63,7 +66,7 @@ def _read_sides(bench: Bench, label: str) -> Formula:
     return phrase_rule([sketch], bench.space, label)
 
 
-def _read_rivals(bench: Bench, chosen: int, label: str) -> Formula:
+def _read_rivals(bench: Bench, chosen: int, label: str, allowance: float) -> Formula:
     """The class must beat each rival that it borders on, the most telling first."""
     probes, goal = bench.working, Goal.of_class(bench.points, bench.working, chosen)
     is_inside = probes.answers == chosen
@@ -85,7 +88,7 @@ def _read_rivals(bench: Bench, chosen: int, label: str) -> Formula:
         is_owned = is_open & beats[rival] & ~beats[rivals[position + 1 :]].any(axis=0)
         task = goal.taking(np.flatnonzero(is_inside | is_owned | (probes.answers == rival)))
         sketch = _subtract_scores(bench, chosen, rival)
-        walls.append(round_sketch(sketch, bench.space, task, _ALLOWANCE, is_equation=True))
+        walls.append(round_sketch(sketch, bench.space, task, allowance, is_equation=True))
         is_open &= walls[-1].evaluate(bench.points) > 0
     return phrase_rule(walls, bench.space, label)
 
@@ -102,11 +105,13 @@ def _to_digits(sketches: Sequence[Sketch], digits: int) -> list[Sketch]:
     ]
 
 
-def _secure(bench: Bench, formula: Formula, chosen: int, label: str) -> Formula:
-    """Check `formula`. If shortening it lost something that the working points missed, keep every term."""
-    best = bench.check(formula, chosen)
-    if best.agreement >= 1 - 5 * _ALLOWANCE:
-        return best
+def _read_class(bench: Bench, chosen: int, label: str) -> Formula:
+    """If the check finds a loss that the working points missed, round more gently, or keep every term."""
+    read = _read_rivals if bench.scores[1:] else _read_sides
+    for allowance in (_ALLOWANCE, 0.0):
+        best = bench.check(read(bench, chosen, label, allowance), chosen)
+        if best.agreement >= 1 - 5 * _ALLOWANCE:
+            return best
     rivals = [rival for rival in range(len(bench.scores)) if rival != chosen]
     leads = [_subtract_scores(bench, chosen, rival) for rival in rivals] if bench.scores[1:] else bench.scores
     for digits in (3, 5, 8, 12):

@@ -3,11 +3,13 @@
 import numpy as np
 
 from .bench import Bench
-from .ladder import Draft, Ladder
+from .ladder import Ladder
 from .phrasing import Formula, phrase_constant, phrase_number, phrase_rule
 from .probes import ENOUGH, Goal
+from .pruning import prune
 from .regression import polish
 from .rounding import round_sketch
+from .walls import Draft
 
 _ALLOWANCE = 0.005  # the agreement that rounding may cost
 _MOST_LEADING = 6
@@ -58,7 +60,13 @@ def read_fitted(
             climber.try_rung(drafts)
             if climber.found:
                 break
+    elif classes == 2 and climber.may_be_corner:
+        climber.try_instead(ladder.list_walls())
     return list(climber.best.values())
+
+
+def _polish(draft: Draft) -> Draft:
+    return Draft(tuple((polish(sketch, goal), goal) for sketch, goal in draft.parts), draft.is_either)
 
 
 class _Climber:
@@ -77,6 +85,12 @@ class _Climber:
             return self.found.agreement < 0.9999 and len(self.bench.space.inputs) <= 2
         return self.found.form == "cubic" and self.found.agreement < 0.997
 
+    @property
+    def may_be_corner(self) -> bool:
+        """Two limits can pass for a product, which gives the wrong answer where both are crossed at once."""
+        found = self.found
+        return bool(found and found.size >= 4 and found.form in ("absolute value", "hyperbola", "quadratic"))
+
     def _measure(self, draft: Draft) -> float:
         return self.goal.measure_agreement(draft.evaluate(self.goal.points))
 
@@ -88,12 +102,23 @@ class _Climber:
             if self.found and agreement < self.found.agreement:
                 continue
             if self.chosen is not None and agreement >= _WORTH_POLISHING:
-                parts = tuple((polish(sketch, goal), goal) for sketch, goal in draft.parts)
-                draft = Draft(parts, draft.is_either)
+                draft = _polish(draft)
                 agreement = self._measure(draft)
             if place and agreement < _WORTH_ROUNDING:
                 continue
             if self._keep(self._finish(draft, agreement)):
+                return
+
+    def try_instead(self, drafts: list[Draft]) -> None:
+        """Replace the formula that was found with one that agrees well enough and is about as short."""
+        assert self.found
+        # A tilted |x| is two lines, and reads so much better as two conditions that they may be longer.
+        longest = self.found.size + 2 * (self.found.form == "absolute value" and self.found.size > 5)
+        for draft in (_polish(draft) for draft in drafts if self._measure(draft) >= _WORTH_POLISHING):
+            formula = self._finish(draft, self._measure(draft))
+            if formula.agreement >= ENOUGH and formula.size <= longest:
+                self.best.pop(self.found.form, None)
+                self.best[formula.form] = self.found = formula
                 return
 
     def _keep(self, formula: Formula) -> bool:
@@ -113,9 +138,16 @@ class _Climber:
         self.found = formula if is_shown else found
         return is_shown
 
+    def _may_have_idle_terms(self, draft: Draft) -> bool:
+        """Every sketch starts from a line in all the inputs. A plain curve in two of them needs its line."""
+        is_plain_curve = len(self.bench.space.inputs) <= 2 and not draft.parts[0][0].loose
+        return self.bench.model.classes == 2 and (len(draft.parts) > 1 or not is_plain_curve)
+
     def _finish(self, draft: Draft, agreement: float) -> Formula:
         """Round and check a draft. If rounding takes it below the mark, round it more gently."""
         space, is_sides, is_quick = self.bench.space, self.chosen is not None, agreement < _WORTH_ROUNDING
+        if is_sides and not is_quick and self._may_have_idle_terms(draft):
+            draft = prune(draft, self.goal)
         allowance = _ALLOWANCE / len(draft.parts) if is_sides else min((1 - agreement) / 2 + 2e-5, 0.002)
         for share in (1.0, 0.1):
             sketches = [

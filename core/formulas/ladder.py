@@ -4,33 +4,19 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 
 import numpy as np
 
 from ..shared_types import Array
 from .probes import ENOUGH, Goal, Space
-from .regression import measure_pull, regress, solve
+from .regression import measure_pull, regress, solve, tie_last_two
 from .sketches import KINDS, Sketch, is_plain, plain_term
+from .walls import Draft, build_rings, build_walls, guess_owners
 
 _CURVES = ("exp", "power", "log")
-_MOST_WALL_TERMS = 48
-
-
-@dataclass(frozen=True, eq=False)
-class Draft:
-    """A formula before rounding: positive where all its sketches are, or with `is_either`, where any is.
-
-    Each sketch comes with the goal that it has to meet.
-    """
-
-    parts: tuple[tuple[Sketch, Goal], ...]
-    is_either: bool = False
-
-    def evaluate(self, points: Array) -> Array:
-        values = np.array([sketch.evaluate(points) for sketch, _ in self.parts])
-        combined: Array = values.max(axis=0) if self.is_either else values.min(axis=0)
-        return combined
+_RESPONSES = ("tanh", "bell", "inverse")  # the shapes of measured responses, offered for numbers only
+_MOST_CURVED = 3  # with more sines and corners than this, a sum can imitate anything and explains nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +39,7 @@ class Ladder:
             extras = range(len(self.space.inputs), len(self.space.span))
             yield [self._draft(self._extend([(extra,) for extra in extras]))]
         if self.rivals is not None:
-            yield self._build_walls(self.rivals, is_either=False)
+            yield build_walls(self._blank, self.goal, self.rivals, 1, rounds=1)
         if not is_brief:
             for sketches in self._list_curves() if len(self.variables) <= 2 else self._list_surfaces():
                 yield list(map(self._draft, sketches))
@@ -65,13 +51,25 @@ class Ladder:
 
     def list_long(self, best: float) -> Iterator[list[Draft]]:
         """The rungs above those. They get less effort if the `best` agreement so far leaves little hope."""
-        if self.goal.is_sides and self.rivals is None and best > 0.75:
-            yield [
-                draft for side in (1, -1) for draft in self._build_walls(self._aim(side), is_either=side < 0)
-            ]
-        if len(self.variables) == 2:
-            yield [self._draft(self._extend(self._monomials(2) + self._monomials(3)))]
-        yield [self._draft(self._grow(tuple(KINDS), 8 if best > 0.75 else 3))]
+        goal, is_pair = self.goal, len(self.variables) == 2
+        if goal.is_sides and is_pair:
+            rings = [build_rings(self._blank, goal, self.variables, side) for side in (1, -1)]
+            yield from ([draft] for drafts in rings for draft in drafts)
+        if best > 0.75:
+            yield self.list_walls()
+        cubics = [self._draft(self._extend(self._monomials(2) + self._monomials(3)))] if is_pair else []
+        if goal.is_sides and is_pair:
+            quartics = [[(variable,) * degree for degree in (2, 3, 4)] for variable in self.variables]
+            yield [self._draft(self._extend(quartic)) for quartic in quartics]
+            yield [cubics.pop()]
+        yield [*cubics, self._draft(self._grow(tuple(KINDS), 8 if best > 0.75 else 3))]
+
+    def list_walls(self) -> list[Draft]:
+        """Either of two classes, enclosed by lines."""
+        goal, drafts = self.goal, []
+        for side in (1, -1) if goal.is_sides and self.rivals is None else ():
+            drafts += build_walls(self._blank, goal, guess_owners(goal, self.leading, side), side, rounds=4)
+        return drafts
 
     def _list_curves(self) -> Iterator[list[Sketch]]:
         squares = [(variable, variable) for variable in self.variables]
@@ -82,7 +80,8 @@ class Ladder:
         corners = [self._grow(("abs",), 1, only=variable) for variable in self.variables]
         yield [*([self._extend(squares)] if is_pair else []), *cubics, *corners]
         conics = [self._extend(self._monomials(2))] if is_pair else []
-        yield [*conics, self._grow(("sin",), 1), self._grow(_CURVES, 1)]
+        families = [("sin",), _CURVES, *([] if self.goal.is_sides else [(kind,) for kind in _RESPONSES])]
+        yield [*conics, *(self._grow(kinds, 1) for kinds in families)]
 
     def _list_surfaces(self) -> Iterator[list[Sketch]]:
         yield [self._grow(kinds, 1) for kinds in (("plain",), ("abs",), ("sin",), _CURVES)]
@@ -107,11 +106,8 @@ class Ladder:
 
     def _extend(self, monomials: Sequence[tuple[int, ...]], *, is_tied: bool = False) -> Sketch:
         """The line plus `monomials`. With `is_tied`, the last two share a coefficient, as in a circle."""
-        sketch, ties = self._line.with_terms(monomials), None
-        if is_tied:
-            ties = np.eye(len(sketch.terms))[:-1]
-            ties[-1, -1] = 1.0
-        return regress(sketch, self.goal, ties=ties)
+        sketch = self._line.with_terms(monomials)
+        return regress(sketch, self.goal, ties=tie_last_two(sketch) if is_tied else None)
 
     @cached_property
     def _stock(self) -> tuple[list[tuple[int, ...]], list[tuple[int, str, float, float]], Array]:
@@ -133,13 +129,20 @@ class Ladder:
             if 0 < low < span:
                 factors += [(variable, "power", 0.0, -1.0), (variable, "power", 0.0, 0.5)]
                 factors += [(variable, "log", 0.0, 1.0)]
+            if not self.goal.is_sides:
+                for place, sharpness in product(low + span * np.arange(1, 8) / 8, (4 / span, 10 / span)):
+                    factors += [(variable, "tanh", place, sharpness)]
+                    factors += [(variable, "bell", place, -sharpness * sharpness)]
+                factors += [
+                    (variable, "inverse", low + span * pole, 1.0) for pole in (-0.3, -0.05, 1.05, 1.3)
+                ]
         scaled = (points - space.middle[:, None]) / space.span[:, None]
         # Single precision is enough to choose by, and makes sines several times faster.
         lines = [scaled[list(monomial)].prod(axis=0) for monomial in monomials]
         for variable, kind, shift, rate in factors:
             unit = 1.0 if kind in ("power", "log") else float(space.span[variable])
             shares = ((points[variable] - shift) / space.span[variable]).astype(np.float32)
-            lines.append(KINDS[kind].value(shares, rate * unit))
+            lines.append(KINDS[kind].value(shares, rate * unit * (unit if kind == "bell" else 1.0)))
         values = np.array(lines, np.float32)
         return monomials, factors, values / np.abs(values).max(axis=1, keepdims=True)
 
@@ -153,7 +156,7 @@ class Ladder:
         for _ in range(min(most, len(offered))):
             columns = sketch.columns(goal.points)
             values = sketch.coefficients @ columns
-            if goal.measure_agreement(values) >= ENOUGH + 0.007 and is_taken.any():
+            if is_taken.all() or (is_taken.any() and goal.measure_agreement(values) >= ENOUGH + 0.007):
                 break
             _, pulls, bends = measure_pull(goal, values, goal.weights)
             weighted = columns * bends
@@ -168,6 +171,8 @@ class Ladder:
                 sketch = sketch.with_terms([monomials[index]])
             else:
                 sketch = sketch.with_factor(*factors[index - len(monomials)])
+                if sum(not is_plain(term) for term in sketch.terms) == _MOST_CURVED:
+                    is_taken |= np.array(offered) >= len(monomials)
             sketch = regress(sketch, goal, steps=14 if most == 1 else 6)
         sketch = regress(sketch, goal) if most > 1 else self._prefer_bare(sketch)
         middle = self.space.middle
@@ -185,45 +190,3 @@ class Ladder:
             return sketch
         bare = regress(bare, self.goal)
         return bare if 1 - self._measure(bare) <= 1.2 * miss + 0.002 * self.goal.is_sides else sketch
-
-    def _aim(self, side: int) -> Array:
-        """For each point, the axis and direction in which it lies farthest from the points on `side`."""
-        points = self.goal.points[list(self.leading)]
-        inside = points[:, self.goal.wanted == side]
-        offsets = (points - inside.mean(axis=1, keepdims=True)) / (inside.std(axis=1, keepdims=True) + 1e-300)
-        directions: Array = np.vstack([offsets, -offsets]).argmax(axis=0)
-        return directions
-
-    def _build_walls(self, owners: Array, *, is_either: bool) -> list[Draft]:
-        """Enclose one side with lines. Each keeps out the points that it owns, by a first guess `owners`."""
-        goal, side = self.goal, -1 if is_either else 1
-        is_inside = goal.wanted == side
-        is_open, walls = ~is_inside, list[Sketch]()
-
-        def assign(is_owned: Array) -> Goal:
-            return goal.taking(np.flatnonzero(is_inside | is_owned))
-
-        while (len(walls) + 1) * len(self._blank.terms) <= _MOST_WALL_TERMS and len(walls) < 8:
-            if goal.measure_agreement(np.where(is_open, -goal.wanted, goal.wanted)) > 0.995:
-                break
-            owner = np.bincount(owners[is_open], goal.weights[is_open]).argmax()
-            walls.append(regress(self._blank, assign(is_open & (owners == owner)), steps=8))
-            is_open &= (side * walls[-1].evaluate(goal.points) > 0) & (owners != owner)
-        parts: list[tuple[Sketch, Goal]] = []
-        for _ in range(1 if self.rivals is not None else 4):
-            if len(walls) < 2:
-                return []
-            values = side * np.array([wall.evaluate(goal.points) for wall in walls])
-            owners, is_kept_out = values.argmin(axis=0), (values <= 0) & ~is_inside
-            # A wall is needed if it alone keeps out a fair number of points.
-            needs = [goal.weights @ (line & (is_kept_out.sum(axis=0) == 1)) for line in is_kept_out]
-            if min(needs) < 0.002:
-                owners = np.where(np.arange(len(walls))[:, None] == np.argmin(needs), np.inf, values).argmin(
-                    0
-                )
-            tasks = [
-                (wall, assign(owners == k)) for k, wall in enumerate(walls) if (owners[~is_inside] == k).any()
-            ]
-            parts = [(regress(wall, task, steps=5), task) for wall, task in tasks]
-            walls = [wall for wall, _ in parts]
-        return [Draft(tuple(parts), is_either)] if len(parts) > 1 else []

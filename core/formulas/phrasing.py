@@ -27,7 +27,7 @@ from ..expressions.tree import (
 from .digits import find_divisor, to_digits
 from .probes import Space
 from .rounding import find_subject
-from .sketches import KINDS, Factor, Sketch, Term, is_plain
+from .sketches import KINDS, RATED, Factor, Sketch, Term, is_plain
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,11 @@ def express(sketch: Sketch, space: Space, *, is_centered: bool = False) -> Expre
     parts: list[Expression] = []
     for term, coefficient in sorted(zip(sketch.terms, sketch.coefficients.tolist(), strict=True), key=rank):
         product = multiply(power(factors[factor], len(list(run))) for factor, run in groupby(term))
-        if term and (divisor := find_divisor(coefficient)):
+        if len(term) == 1 and term[0].kind == "inverse":
+            assert isinstance(product, Call)
+            product = call("divide", Number(abs(coefficient)), product.arguments[1])
+            coefficient = math.copysign(1, coefficient)
+        elif term and (divisor := find_divisor(coefficient)):
             product, coefficient = call("divide", product, Number(divisor)), math.copysign(1, coefficient)
         part = scale(coefficient, product)
         parts += part.arguments if isinstance(part, Call) and part.operation == "add" else [part]
@@ -205,7 +209,7 @@ def name_form(sketch: Sketch, *, is_equation: bool, inputs: int) -> str:
 def measure_size(sketch: Sketch) -> int:
     """The terms, and the numbers inside them."""
     shifts = {factor.slot for factor in sketch.factors if sketch.inner[factor.slot]}
-    rates = sum(factor.kind in ("sin", "cos", "exp", "power") for factor in sketch.factors)
+    rates = sum(factor.kind in RATED for factor in sketch.factors)
     return len(sketch.terms) + len(shifts) + rates
 
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..errors import InputError
 from ..expressions.tree import Expression, Variable, evaluate
 from ..models.model import Model
@@ -67,14 +69,21 @@ def plan_network(model: Model, roles: Roles) -> Program:
     return Program(model.inputs, results, labels, is_contest, list(zip(names, formulas, strict=True)))
 
 
-def run_program(program: Program, samples: Samples) -> list[str | float]:
-    """The program's answers, for viewers that show a formula's stored value without working it out."""
+def run_program(program: Program, samples: Samples, *, with_steps: bool) -> list[list[str | float]]:
+    """Each row's answer, for viewers that show a formula's stored value without working it out.
+
+    `with_steps`, the value of each step and each result follows the answer.
+    """
     values = dict(zip(program.inputs, samples.inputs.T, strict=True))
     for name, expression in program.steps:
         values[name] = evaluate(expression, values)
-    rows = zip(*(evaluate(result, values).tolist() for result in program.results), strict=True)
-    if not program.labels:
-        return [row[0] if math.isfinite(row[0]) else "#NUM!" for row in rows]
-    if program.is_contest:
-        return [program.labels[row.index(max(row))] for row in rows]
-    return [program.labels[[*(value > 0 for value in row), True].index(True)] for row in rows]
+    results = np.array([evaluate(result, values) for result in program.results])
+    shown = [*(values[name] for name, _ in program.steps), *results] if with_steps else []
+    columns: list[list[str | float]] = [
+        [value if math.isfinite(value) else "#NUM!" for value in column.tolist()]
+        for column in (shown if program.labels else [results[0], *shown])
+    ]
+    if program.labels:
+        votes = results if program.is_contest else np.vstack([results > 0, np.ones(len(samples))])
+        columns.insert(0, [program.labels[winner] for winner in votes.argmax(axis=0)])
+    return [list(row) for row in zip(*columns, strict=True)]

@@ -96,7 +96,21 @@ def read_formula(
             formula = min(agreeing, key=lambda rung: (rung.size, -rung.agreement), default=None)
             rule = Rule(label, formula, tuple(ladder), "")
             rules.append(replace(rule, text=_describe(rule, bench.space, is_number=index is None)))
+        if any(rule.formula for rule in rules) and (warning := _warn_of_poor_fit(model, rows, samples)):
+            rules[-1] = replace(rules[-1], text=f"{rules[-1].text}\n{warning}")
     return Readout(tuple(rules))
+
+
+def _warn_of_poor_fit(model: Model, rows: Probes, samples: Samples) -> str:
+    """A line that agrees perfectly with a model that missed a spiral must not pass for the spiral's rule."""
+    targets = samples.targets[np.isin(samples.rows, rows.rows)]
+    if model.classes:
+        wrong = int((rows.answers != targets).sum())
+        is_poor, fault = wrong > len(targets) / 4, f"gets {wrong:,} of {len(targets):,} rows wrong"
+    else:
+        is_poor = np.mean((rows.answers - targets) ** 2) > targets.var() / 2 > 0
+        fault = "explains less than half of the target's variance"
+    return f"The model itself {fault}, so this describes the model, not the table." if is_poor else ""
 
 
 def _is_wordy(label: str) -> bool:

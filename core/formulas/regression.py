@@ -30,6 +30,13 @@ def solve(curvature: Array, slopes: Array, damping: float = 1e-10) -> Array:
     return step
 
 
+def tie_last_two(sketch: Sketch) -> Array:
+    """The `ties` that keep the last two coefficients equal, as in a circle."""
+    ties = np.eye(len(sketch.terms))[:-1]
+    ties[-1, -1] = 1.0
+    return ties
+
+
 def regress(
     sketch: Sketch, goal: Goal, *, weights: Array | None = None, ties: Array | None = None, steps: int = 14
 ) -> Sketch:

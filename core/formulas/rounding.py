@@ -18,8 +18,8 @@ _MOST_NUMBERS = 60  # past this, numbers are rounded all alike rather than one a
 def find_subject(sketch: Sketch, space: Space, goal: Goal | None = None) -> int | None:
     """The term to solve for: an input that appears only once, by itself.
 
-    Of two inputs y comes first. Of more, it is the one that moves the sum the most, or after rounding, the
-    one whose coefficient was made ±1.
+    Of two inputs y comes first. Of more, it is the one that moves the sum the most, unless even that one
+    hardly matters. After rounding, with no `goal`, it is the one whose coefficient was made ±1.
     """
     uses = [factor.variable for term in sketch.terms for factor in term]
     lone = {
@@ -30,9 +30,9 @@ def find_subject(sketch: Sketch, space: Space, goal: Goal | None = None) -> int 
     }
     if len(space.inputs) <= 2:
         return max(lone, key=lone.__getitem__, default=None)
-    return max(
-        lone, key=lambda index: abs(sketch.coefficients[index]) * space.span[lone[index]], default=None
-    )
+    effects = {index: abs(sketch.coefficients[index]) * space.span[lone[index]] for index in lone}
+    least = 0.5 * sketch.evaluate(goal.points[:, ::10]).std() if goal and lone else 0.0
+    return max((index for index in lone if effects[index] >= least), key=effects.__getitem__, default=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,10 +99,17 @@ class _Adjuster:
 
 
 def _normalize(sketch: Sketch, space: Space, goal: Goal) -> Sketch:
-    """Scale an equation so that its subject, or else its first highest term, has the coefficient ±1."""
+    """Scale an equation so that its subject, or else its first highest term of any weight, is times ±1."""
     pivot = find_subject(sketch, space, goal)
     if pivot is None:
-        pivot = min(range(len(sketch.terms)), key=lambda i: (-len(sketch.terms[i]), sketch.terms[i]))
+        degree = max(map(len, sketch.terms))
+        effects = {
+            index: abs(sketch.coefficients[index]) * math.prod(space.span[f.variable] for f in term)
+            for index, term in enumerate(sketch.terms)
+            if len(term) == degree
+        }
+        least = max(effects.values()) / 4
+        pivot = min(effects, key=lambda index: (effects[index] < least, sketch.terms[index]))
     return replace(sketch, coefficients=sketch.coefficients / abs(sketch.coefficients[pivot]))
 
 
@@ -263,7 +270,14 @@ def round_sketch(
         if is_quick or len(layout.numbers) > _MOST_NUMBERS:
             rounded.append(_round_alike(layout, judge))
             continue
-        layout = _drop_terms(layout, judge, is_equation)
-        layout = _normalize(layout, space, goal) if goal.is_sides else layout
-        rounded.append(_shorten_numbers(layout, judge, is_equation))
-    return min(map(_snap_ones, rounded), key=_measure_length)
+        lean = [_drop_terms(layout, judge, is_equation)]
+        if len(space.inputs) > 2 and len(lean[0].terms) < len(layout.terms) and not rounded:
+            # Among many inputs, the idle ones hide the vertex until their terms are gone.
+            others = list(_list_layouts(lean[0], space, goal))[1:]
+            lean += [_drop_terms(other, judge, is_equation) for other in others if other.loose]
+        for layout in lean:
+            layout = _normalize(layout, space, goal) if goal.is_sides else layout
+            rounded.append(_shorten_numbers(layout, judge, is_equation))
+    # Among many inputs, (a - 5)² is easier to take in than a² and a multiple of a, listed far apart.
+    per_term = 2 * (len(space.inputs) > 2)
+    return min(map(_snap_ones, rounded), key=lambda way: _measure_length(way) + per_term * len(way.terms))

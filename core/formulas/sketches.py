@@ -70,7 +70,27 @@ KINDS = {
     "log": Kind(
         "logarithm", lambda u, rate: np.log(u), lambda u, rate: (0.0, 0.0), lambda u, rate: call("log", u)
     ),
+    "tanh": Kind(
+        "S-curve",
+        lambda u, rate: np.tanh(rate * u),
+        lambda u, rate: (rate * (slope := 1 - np.tanh(rate * u) ** 2), u * slope),
+        lambda u, rate: call("tanh", scale(rate, u)),
+    ),
+    "bell": Kind(
+        "bell curve",
+        lambda u, rate: np.exp(rate * u * u),
+        lambda u, rate: (2 * rate * u * (bell := np.exp(rate * u * u)), u * u * bell),
+        lambda u, rate: call("exp", scale(rate, power(u, 2))),
+    ),
+    "inverse": Kind(
+        "reciprocal",
+        lambda u, rate: 1 / u,
+        lambda u, rate: (-1 / (u * u), 0.0),
+        lambda u, rate: call("divide", Number(1.0), u),
+    ),
 }
+RATED = ("sin", "cos", "exp", "power", "tanh", "bell")
+_SHIFTED = ("abs", "sin", "cos", "tanh", "bell", "inverse")  # the kinds whose shift is fitted
 
 
 class Factor(NamedTuple):
@@ -137,7 +157,7 @@ class Sketch:
     def with_factor(self, variable: int, kind: str, shift: float, rate: float) -> "Sketch":
         """Add a term of one factor, at 0."""
         slot = len(self.inner)
-        loose = {"abs": (slot,), "sin": (slot, slot + 1), "log": ()}.get(kind, (slot + 1,))
+        loose = (slot,) * (kind in _SHIFTED) + (slot + 1,) * (kind in RATED)
         terms, inner = (*self.terms, (Factor(variable, kind, slot),)), np.append(self.inner, [shift, rate])
         return Sketch(terms, np.append(self.coefficients, 0.0), inner, self.loose + loose)
 

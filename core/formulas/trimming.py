@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..fitting.driver import fit
-from ..fitting.metrics import find_wrong, measure_mse
+from ..fitting.metrics import find_wrong, measure_differences, measure_mse
 from ..fitting.settings import Settings
 from ..models.model import Model
 from ..models.network import Network
@@ -18,6 +18,7 @@ from ..tables.samples import Samples
 
 _MOST_ROWS = 2_000
 _TOLERANCE = 0.03  # the share by which trimming may raise an MSE that is above the goal
+_MOST_NOISE = 0.002  # the most MSE that is put down to the luck of the sample
 _REFIT_STEPS = 60
 
 
@@ -119,6 +120,11 @@ class _Trimmer:
             # Noise-free numbers can be met far below the goal, and then their small terms are real.
             goal = unit * min(goal, max(1e4 * error / unit, 1e-20))
         self.most_error = error * (1 + _TOLERANCE) if error >= goal else goal
+        if samples.classes and settings.penalty:
+            # A few rows at the boundary make up a tiny MSE, so 3% of it is far less than its own noise.
+            errors = np.square(measure_differences(model, samples)).mean(axis=1)
+            noise = float(errors.std()) / len(samples) ** 0.5
+            self.most_error = max(self.most_error, error + min(noise, _MOST_NOISE))
         wrong = self._count_wrong(model)
         self.most_wrong = wrong + (wrong // 10 if settings.penalty else 0)
         self.tries = float(_count_tries(model, self.sample, len(samples)))
