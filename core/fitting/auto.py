@@ -1,15 +1,16 @@
 """The optimizer that needs no tuning: go downhill from random starts, then settle."""
 
 from collections.abc import Generator
-from dataclasses import replace
 from functools import partial
+from itertools import islice
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..models.designs import count_free_parameters
 from ..models.network import Network
 from ..shared_types import Array
-from .metrics import measure_mse
+from .hardening import harden
 from .minimizing import LARGEST_SYSTEM, minimize
 from .objective import Objective
 from .power_search import search_power_sum
@@ -17,7 +18,42 @@ from .problem import Problem, Step, Steps
 from .settling import settle, sharpen
 from .starts import draw_start
 
-_MOST_STARTS = 40
+_MOST_STARTS = 64
+_BOLDNESS = (1.0, 0.6, 1.5, 1.0, 2.5)
+_SETTLING_SECONDS = 0.004
+
+
+class _End(NamedTuple):
+    """Where one start led."""
+
+    cost: float
+    steps: int
+    vector: Array
+    is_at_goal: bool
+
+
+_Attempt: TypeAlias = Generator[Step, None, _End]
+
+
+class _Patience(NamedTuple):
+    """Restarts end after so many `steps` or `seconds`, or when a `quorum` agrees on the lowest cost."""
+
+    steps: int
+    seconds: float
+    quorum: int
+    tolerance: float
+
+    def has_ended(self, problem: Problem, ends: list[_End]) -> bool:
+        lowest = min(end.cost for end in ends)
+        agreeing = sum(end.cost <= lowest * (1 + self.tolerance) for end in ends)
+        allowance = min(self.steps, _count_steps(problem, self.seconds))
+        return agreeing >= self.quorum or sum(end.steps for end in ends) > allowance
+
+
+# A penalty smooths most side valleys away. Without one, a numeric fit has many, and the deepest is narrow.
+_PENALIZED = _Patience(150, 0.1, 2, 1e-3)
+_SEPARATING = _Patience(3_000, 2.0, 12, 1e-3)
+_NUMERIC = _Patience(8_000, 0.8, 8, 1e-7)
 
 
 def _count_steps(problem: Problem, seconds: float) -> int:
@@ -33,7 +69,7 @@ def _count_steps(problem: Problem, seconds: float) -> int:
 
 
 def choose_budget(problem: Problem) -> int:
-    return min(6_000, max(300, _count_steps(problem, 4.0)))
+    return min(10_000, max(300, _count_steps(problem, 4.0)))
 
 
 def optimize(problem: Problem) -> Steps:
@@ -41,90 +77,94 @@ def optimize(problem: Problem) -> Steps:
     if not isinstance(model, Network):
         return search_power_sum(problem)
     if any(node.activation == "step" for node in model.wiring.nodes):
-        return _fit_step_nodes(problem, model)
+        return harden(problem, model, _fit_smooth)
     return _fit_smooth(problem, model)
 
 
 def _fit_smooth(problem: Problem, model: Network) -> Steps:
+    """Start again and again, until the goal is met or patience ends."""
     samples, settings = problem.samples, problem.settings
-    # Single precision doubles the speed of large products, and noise in the rows dwarfs its rounding.
-    is_coarse = samples.classes or settings.penalty or settings.goal > 1e-4
-    precision = np.float32 if is_coarse and len(samples) * len(model.parameters) > 20_000 else np.float64
-    objective = Objective(model, samples, "cross-entropy" if samples.classes else "mse", precision=precision)
+    objective = _build_objective(problem, model)
     random = np.random.default_rng(settings.seed)
-    is_exact_classes = samples.classes and not settings.penalty
+    is_separating = samples.classes and not settings.penalty
     # Without hidden nodes the cost is one bowl, and a second start would find nothing new.
     starts = 1 if len(model.wiring.layers) == 2 or not problem.fresh else _MOST_STARTS
-    patience = choose_budget(problem) // (2 if is_exact_classes else 40 if settings.penalty else 4)
-    lows: list[float] = []
-    used = 0
+    patience = _PENALIZED if settings.penalty else _SEPARATING if samples.classes else _NUMERIC
+    ends: list[_End] = []
     for attempt in range(starts):
-        vector = (
-            draw_start(objective, random, (1.0, 0.6, 1.5, 1.0, 2.5)[attempt % 5])
-            if problem.fresh
-            else objective.start
-        )
-        vector = _warm_up(objective, vector, settings.penalty, random) if problem.fresh else vector
-        if is_exact_classes:
-            steps, low, found = yield from _separate(problem, objective, vector, random)
-            if found is not None:
-                return (yield from _finish(problem, objective, found, random, steps))
+        if problem.fresh:
+            vector = draw_start(objective, random, _BOLDNESS[attempt % len(_BOLDNESS)])
+            vector = _warm_up(objective, vector, settings.penalty, random)
         else:
-            steps, low = yield from _converge(problem, objective, vector, random, smooth=attempt % 2 == 0)
-            if objective.mse < problem.goal:
-                break
-        used += steps
-        lows.append(low)
-        repeats = sum(
-            other <= min(lows) * (1.001 if settings.penalty or samples.classes else 1 + 1e-7)
-            for other in lows
-        )
-        if used > patience or repeats >= (12 if is_exact_classes else 2 if settings.penalty else 8):
+            vector = objective.start
+        if is_separating:
+            end = yield from _separate(problem, objective, vector, random)
+        else:
+            smooth = attempt % 2 == 0 and problem.fresh
+            end = yield from _converge(problem, objective, vector, random, smooth=smooth)
+        if end.is_at_goal:
+            return (yield from _finish(problem, objective, end, random)) if is_separating else None
+        ends.append(end)
+        if patience.has_ended(problem, ends):
             break
     return None
 
 
+def _build_objective(problem: Problem, model: Network) -> Objective:
+    """Single precision doubles the speed of large products, so it is used where its rounding can't show."""
+    samples, settings = problem.samples, problem.settings
+    is_coarse = samples.classes or settings.penalty >= 1e-3 or settings.goal > 1e-4
+    precision = np.float32 if is_coarse and len(samples) * len(model.parameters) > 20_000 else np.float64
+    return Objective(
+        model,
+        samples,
+        "cross-entropy" if samples.classes else "mse",
+        precision=precision,
+        pulse=problem.pulse,
+    )
+
+
 def _warm_up(objective: Objective, vector: Array, penalty: float, random: np.random.Generator) -> Array:
-    """On a large table, get close on a sample first. The rows are in hash order, so a stride is a fair one."""
+    """On a large table, get close on a sample first. The rows are in hash order, so a stride is fair."""
     if objective.rows < 8 * max(400, 4 * len(vector)):
         return vector
     sample = objective.thin(8)
     vector = _warm_up(sample, vector, penalty, random)
     path = minimize(sample, vector, penalty / 8 + 0.05, random, window=3, gain=0.02)
-    return [state[0] for _, state in zip(range(100), path, strict=False)][-1]
+    return list(islice(path, 100))[-1][0]
 
 
-def _separate(
-    problem: Problem, objective: Objective, vector: Array, random: np.random.Generator
-) -> Generator[Step, None, tuple[int, float, Array | None]]:
-    """One try at the goal for classes. Gives the steps taken, the last cost, and the vector if it got there."""
-    steps, window = 0, 8 + len(vector) // 8
-    # Conflicting rows leave a cost that no step can remove, which makes real gains look small.
-    gain = 1e-5 if problem.floor else 0.02
-    for vector, cost in minimize(objective, vector, 0.0, random, window=window, gain=gain):  # noqa: B007, B020
-        steps, mse = steps + 1, objective.mse
+def _least_gain(problem: Problem) -> float:
+    """Conflicting rows leave a cost that no step can remove, which makes real gains look small."""
+    return 1e-5 if problem.floor else 0.02
+
+
+def _separate(problem: Problem, objective: Objective, start: Array, random: np.random.Generator) -> _Attempt:
+    """One try at the goal for classes."""
+    path = minimize(objective, start, 0.0, random, window=8 + len(start) // 8, gain=_least_gain(problem))
+    for steps, (vector, cost) in enumerate(path, start=1):
+        mse = objective.mse
         yield Step(partial(objective.restore, vector), mse, mse, provisional=True)
         if mse < problem.goal:
-            return steps, cost, vector
+            return _End(cost, steps, vector, True)
         if mse < 0.2 and (sharp := sharpen(objective, vector, problem.goal)) is not None:
             yield Step(partial(objective.restore, sharp), objective.mse, objective.mse, "sharpening", True)
-            return steps, cost, vector
-    return steps, cost, None
+            return _End(cost, steps, vector, True)
+    return _End(cost, steps, vector, False)
 
 
-def _finish(
-    problem: Problem, objective: Objective, vector: Array, random: np.random.Generator, effort: int
-) -> Steps:
-    """Settle a fit that has met its goal. If it can't get back to the goal from there, the first fit stands."""
+def _finish(problem: Problem, objective: Objective, end: _End, random: np.random.Generator) -> Steps:
+    """Settle a fit that has met its goal. If it can't get back to the goal from there, that fit stands."""
+    # Under a loose goal some rows stay on the wrong side, and there is no gap between classes to settle in.
     if not problem.settings.settle or problem.settings.goal > 1e-2:
         return None
-    vector = yield from settle(objective, vector, random, max(_count_steps(problem, 0.004), effort * 3 // 2))
-    for vector, _ in minimize(objective, vector, 0.0, random, window=5, gain=1e-5 if problem.floor else 0.02):  # noqa: B020
+    allowance = max(_count_steps(problem, _SETTLING_SECONDS), end.steps * 3 // 2)
+    settled = yield from settle(objective, end.vector, random, allowance, may_restart=problem.fresh)
+    for vector, _ in minimize(objective, settled, 0.0, random, window=5, gain=_least_gain(problem)):
         sharp = sharpen(objective, vector, problem.goal)
-        step = Step(
+        yield Step(
             partial(objective.restore, vector if sharp is None else sharp), objective.mse, 1, "sharpening"
         )
-        yield step
         if sharp is not None:
             break
     return None
@@ -132,47 +172,22 @@ def _finish(
 
 def _converge(
     problem: Problem, objective: Objective, vector: Array, random: np.random.Generator, *, smooth: bool
-) -> Generator[Step, None, tuple[int, float]]:
-    """One run to the bottom, for a numeric target or under a penalty. Gives the steps and the last cost."""
-    settings, steps = problem.settings, 0
+) -> _Attempt:
+    """One run to the bottom, for a numeric target or under a penalty."""
+    settings, steps, spare = problem.settings, 0, _count_steps(problem, _SETTLING_SECONDS / 2)
     if settings.penalty:
         stages = [(settings.penalty, 3, 1e-3)]
     else:
         # A first pass under a light penalty picks a smooth curve from the many that fit.
-        stages = [(1e-4, 3, 0.05)] * (smooth and settings.settle and problem.fresh) + [(0.0, 10, 2e-3)]
+        stages = [(1e-4, 3, 0.05)] * (smooth and settings.settle) + [(0.0, 10, 2e-3)]
+    short_of_goal = 0
     for penalty, window, gain in stages:
-        for vector, cost in minimize(objective, vector, penalty, random, window=window, gain=gain):  # noqa: B007, B020
+        path = minimize(objective, vector, penalty, random, window=window, gain=gain)
+        for vector, cost in path:
             steps += 1
+            short_of_goal += objective.mse >= problem.goal
             # Past the goal, a few more steps turn 2.9996 into 3.
-            polishing = settings.settle and (
-                penalty > 0 or (steps < 60 and objective.mse > 1e-18 * problem.goal)
-            )
-            yield Step(partial(objective.restore, vector), objective.mse, cost, provisional=polishing)
-    return steps, cost
-
-
-def _fit_step_nodes(problem: Problem, model: Network) -> Steps:
-    """Train sigmoids in place of the steps, then harden them a layer at a time, refitting what follows."""
-    nodes, targets = model.wiring.nodes, model.wiring.ends[1]
-    soft = model
-    for index, node in enumerate(nodes):
-        soft = soft.with_node(index, "sigmoid", node.steepness) if node.activation == "step" else soft
-    layers = sorted({node.layer for node in nodes if node.activation == "step"} - {nodes[-1].layer})
-    for attempt in range(_MOST_STARTS if layers else 1):
-        settings = replace(
-            problem.settings, seed=(problem.settings.seed + 7919 * attempt) % 2**32, settle=not layers
-        )
-        stage, fresh = soft, problem.fresh or attempt > 0
-        for layer in [0, *layers]:
-            for index in model.wiring.layers[layer]:
-                stage = stage.with_node(index, nodes[index].activation, nodes[index].steepness)
-            stage = replace(stage, locked=model.locked | (targets < model.wiring.layers[layer].stop))
-            if stage.locked.all():
-                continue
-            steps = list(_fit_smooth(replace(problem, model=stage, settings=settings, fresh=fresh), stage))
-            best = steps[-1] if steps[-1].mse < problem.goal else min(steps, key=lambda step: step.merit)
-            stage = stage.with_parameters(best.model().parameters)
-            hard = model.with_parameters(stage.parameters)
-            mse = measure_mse(hard, problem.samples)
-            yield Step(partial(model.with_parameters, stage.parameters), mse, mse, "hardening")
-    return None
+            can_polish = steps < max(2 * short_of_goal, spare, 8) and objective.mse > 1e-18 * problem.goal
+            goes_on = settings.settle and (settings.penalty > 0 or can_polish)
+            yield Step(partial(objective.restore, vector), objective.mse, cost, provisional=goes_on)
+    return _End(cost, steps, vector, objective.mse < problem.goal)

@@ -64,7 +64,9 @@ def optimize(problem: Problem) -> Steps:
     """Each step is one pass over the rows, against the mean loss plus the L1 and L2 penalties."""
     model, samples, settings = problem.model, problem.samples, problem.settings
     _require_slopes(problem)
-    objective = Objective(model, samples, settings.loss, standardize=settings.standardize)
+    objective = Objective(
+        model, samples, settings.loss, standardize=settings.standardize, pulse=problem.pulse
+    )
     random = np.random.default_rng(settings.seed)
     vector = draw_start(objective, random, 0.5) if problem.fresh else objective.start
     rate = settings.rate or default_rate(problem)

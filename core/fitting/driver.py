@@ -3,9 +3,10 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -21,6 +22,7 @@ from .rows import Conflicts, arrange
 from .settings import OptimizerName, Settings
 
 BACKSTOP_SECONDS = 120.0
+_PULSE_SECONDS = 0.1
 _MOST_FRAMES = 160
 
 
@@ -45,7 +47,10 @@ class Frame(NamedTuple):
 
 
 Watcher: TypeAlias = Callable[[list[Frame], float], bool]
-"""Called on each step with the frames so far and the share of the budget used. True stops the run."""
+"""Called on each step with the frames so far and the share of the budget used. True stops the run.
+
+Within a long step it is called again, with the same frames and share, about ten times a second.
+"""
 
 
 @dataclass(frozen=True)
@@ -91,12 +96,11 @@ def fit(
                 raise InputError("Relative error needs a target that is never 0.")
             weights = samples.weights * (np.abs(samples.targets).min() / samples.targets) ** 2
             samples = replace(samples, weights=weights / weights.mean())
-    problem = Problem(
-        model, samples, settings, conflicts.floor + settings.goal * unit, conflicts.floor, fresh
-    )
+    driver, goal = _Driver(began, watch), conflicts.floor + settings.goal * unit
+    problem = Problem(model, samples, settings, goal, conflicts.floor, fresh, driver.pulse)
     # The matrices are small, and BLAS threads cost more to wake than they save.
     with np.errstate(all="ignore"), _threads().limit(limits=1):
-        frames, stop = _drive(problem, began, watch)
+        frames, stop = driver.run(problem)
     number, kept = frames[-1]
     if kept.mse < problem.goal:
         stop = "conflict" if conflicts.floor >= settings.goal * unit and conflicts.groups else "goal"
@@ -106,39 +110,65 @@ def fit(
     return Run(kept.model(), kept.mse, stop, number, seconds, tuple(frames), conflicts, settings)
 
 
-def _drive(problem: Problem, began: float, watch: Watcher | None) -> tuple[list[Frame], Stop]:
-    """The frames, ending with the step to keep, and why the run ended if it wasn't at the goal."""
-    unchanged = Step(lambda: problem.model, math.inf, math.inf)
-    if problem.model.locked.all():
-        return [Frame(0, unchanged._replace(mse=measure_mse(problem.model, problem.samples)))], "stalled"
-    optimizer = OPTIMIZERS[problem.settings.optimizer]
-    budget = problem.settings.budget or optimizer.budget(problem)
-    steps = optimizer.run(problem)
-    frames: list[Frame] = []
-    best, stride, number = unchanged, 1, -1
-    stop: Stop | None = None
-    while stop is None:
-        try:
-            step = next(steps)
-        except StopIteration as end:
-            best, stop = end.value or best, "stalled"
-            break
-        number += 1
-        if not math.isfinite(step.mse + step.merit) or step.phase == "diverged":
-            if step.provisional:
-                continue
-            stop = "diverged"
-            break
-        if step.merit <= best.merit:
-            best = step
-        if number % stride == 0:
-            frames.append(Frame(number, step))
-            if len(frames) > _MOST_FRAMES:
-                frames, stride = frames[::2], stride * 2
-        if step.mse < problem.goal and not step.provisional:
-            best, stop = step, "goal"
-        elif number >= budget or time.perf_counter() - began > BACKSTOP_SECONDS:
-            stop = "budget"
-        elif watch and watch(frames, number / budget):
-            stop = "stopped"
-    return [*(frame for frame in frames if frame.number < number), Frame(number, best)], stop
+class _Interrupted(Exception):
+    """Ends a run from inside a step."""
+
+
+class _Driver:
+    """Runs one optimizer. `best` is the step to keep, and `number` counts the steps."""
+
+    def __init__(self, began: float, watch: Watcher | None) -> None:
+        self.frames: list[Frame] = []
+        self.number, self._budget = -1, 1
+        self._began, self._watch, self._watched = began, watch, began
+        self._stop: Stop = "stalled"
+
+    def pulse(self, *, is_due: bool = False) -> None:
+        """Check the clock and ask the watcher: after each step, and now and then within a long one."""
+        now = time.perf_counter()
+        if is_due or now - self._watched > _PULSE_SECONDS:
+            self._watched = now
+            if self.number >= self._budget or now - self._began > BACKSTOP_SECONDS:
+                self._interrupt("budget")
+            if self._watch and self._watch(self.frames, max(self.number, 0) / self._budget):
+                self._interrupt("stopped")
+
+    def _interrupt(self, stop: Stop) -> NoReturn:
+        self._stop = stop
+        raise _Interrupted
+
+    def run(self, problem: Problem) -> tuple[list[Frame], Stop]:
+        """The frames, ending with the step to keep, and why the run ended if it wasn't at the goal."""
+        self.best = unchanged = Step(lambda: problem.model, math.inf, math.inf)
+        if not problem.model.locked.all():
+            with suppress(_Interrupted):
+                self._take_steps(problem)
+        if self.best is unchanged:
+            self.best = unchanged._replace(mse=measure_mse(problem.model, problem.samples))
+        last = Frame(max(self.number, 0), self.best)
+        return [*(frame for frame in self.frames if frame.number < last.number), last], self._stop
+
+    def _take_steps(self, problem: Problem) -> None:
+        optimizer = OPTIMIZERS[problem.settings.optimizer]
+        self._budget = problem.settings.budget or optimizer.budget(problem)
+        steps, stride = optimizer.run(problem), 1
+        while True:
+            try:
+                step = next(steps)
+            except StopIteration as end:
+                self.best = end.value or self.best
+                return
+            self.number += 1
+            if math.isfinite(step.mse + step.merit) and step.phase != "diverged":
+                if step.merit <= self.best.merit:
+                    self.best = step
+                if self.number % stride == 0:
+                    self.frames.append(Frame(self.number, step))
+                    if len(self.frames) > _MOST_FRAMES:
+                        self.frames, stride = self.frames[::2], stride * 2
+                if step.mse < problem.goal and not step.provisional:
+                    self.best = step
+                    self._interrupt("goal")
+            elif not step.provisional:
+                self._interrupt("diverged")
+            self.pulse(is_due=True)

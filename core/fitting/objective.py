@@ -1,6 +1,7 @@
 """The cost that an optimizer sees: a function of one flat vector, with its slope and curvature."""
 
 import math
+from collections.abc import Callable
 from copy import copy
 from typing import Self
 
@@ -26,6 +27,7 @@ class Objective:
     Vectors hold the free parameters only, and `restore` turns one into a model.
     After `measure`, `mse` is the MSE there in table units, and
     `gradient` and `linearize` refer to that point. `precision` is the type of the row-by-row arithmetic.
+    `pulse` is called before each few thousand rows are measured.
     """
 
     def __init__(
@@ -36,10 +38,11 @@ class Objective:
         *,
         standardize: bool = True,
         precision: type = np.float64,
+        pulse: Callable[[], None] = lambda: None,
     ) -> None:
         features = model.require_domain(samples)
         numbers = None if samples.classes else samples.targets
-        self.model, self.classes = model, samples.classes
+        self.model, self.classes, self._pulse = model, samples.classes, pulse
         self.scaling = scaling = Scaling(model, features if standardize else None, numbers)
         self.free, self.restore = scaling.free, scaling.to_model
         is_weight = (
@@ -80,7 +83,7 @@ class Objective:
         return part
 
     def thin(self, stride: int) -> Self:
-        """About 1/`stride` of the cost, from every `stride`-th row and the few that weigh too much to skip."""
+        """About 1/`stride` of the cost, from every `stride`-th row and those that weigh too much to skip."""
         is_heavy = self.weights > stride
         rows = np.flatnonzero(is_heavy | (np.arange(self.rows) % stride == 0))
         return self.subset(rows, self.weights[rows] / np.where(is_heavy[rows], stride, 1))
@@ -91,6 +94,7 @@ class Objective:
         # Chunks share one evaluator, so with several the gradient has to be taken on the way.
         self._gradient = np.zeros(len(parameters)) if len(self._chunks) > 1 else None
         for features, evaluator, loss in self._chunks:
+            self._pulse()
             if self._gradient is not None:
                 evaluator.load(features)
             cost += loss.measure(evaluator.forward(parameters))
@@ -147,7 +151,7 @@ class Objective:
 
 
 def _draw(sizes: Array, count: int, random: np.random.Generator) -> tuple[Array, Array]:
-    """The indices under `count` evenly spaced marks along `sizes` laid end to end, and the chance each had."""
+    """The indices under `count` evenly spaced marks along `sizes` laid end to end, and their chances."""
     sizes = np.fmax(sizes, 1e-30, dtype=float)
     reach = sizes.cumsum()
     spacing = reach[-1] / count

@@ -16,7 +16,7 @@ DEFAULT_RATE = 0.1
 
 
 def optimize(problem: Problem) -> Steps:
-    """Each step corrects one wrong row, or a batch of them. The weights with the fewest rows wrong are kept."""
+    """Each step corrects one wrong row, or a batch. The weights with the fewest rows wrong are kept."""
     model, samples, settings = problem.model, problem.samples, problem.settings
     if not isinstance(model, Network) or not model.classes:
         raise InputError("The perceptron rule sorts rows into classes. For a number, use descent or auto.")
@@ -25,7 +25,7 @@ def optimize(problem: Problem) -> Steps:
             "The perceptron rule trains one layer only: it can't tell a hidden node what it should have "
             "said. Use the line design, lock the hidden weights, or choose another optimizer."
         )
-    objective = Objective(model, samples, "perceptron", standardize=settings.standardize)
+    objective = Objective(model, samples, "perceptron", standardize=settings.standardize, pulse=problem.pulse)
     random = np.random.default_rng(settings.seed)
     vector = draw_start(objective, random) if problem.fresh else objective.start
     while True:

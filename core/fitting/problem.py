@@ -13,7 +13,8 @@ from .settings import Settings
 class Problem:
     """`goal` is the MSE to get below, in table units, and includes the `floor` set by conflicting rows.
 
-    With `fresh`, the free parameters of `model` are to be ignored.
+    With `fresh`, the free parameters of `model` are to be ignored. Work that can take long within
+    one step calls `pulse` often, which may raise to end the run.
     """
 
     model: Model
@@ -22,6 +23,7 @@ class Problem:
     goal: float
     floor: float
     fresh: bool
+    pulse: Callable[[], None] = lambda: None
 
 
 class Step(NamedTuple):

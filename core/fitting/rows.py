@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import limits
-from ..shared_types import Array
 from ..tables.samples import Samples
 from .losses import encode_targets
 

@@ -42,7 +42,7 @@ def sharpen(objective: Objective, vector: Array, goal: float, *, sure: float = 0
 
 
 def settle(
-    objective: Objective, vector: Array, random: np.random.Generator, allowance: int
+    objective: Objective, vector: Array, random: np.random.Generator, allowance: int, *, may_restart: bool
 ) -> Generator[Step, None, Array]:
     """Settle `vector` in about `allowance` steps, and return where it ends up."""
 
@@ -57,7 +57,8 @@ def settle(
 
     # The penalized cost has side valleys too. While steps remain, look for a lower one from fresh starts.
     ends = [(yield from relax(vector, _PENALTIES[0], allowance * 3 // 5))]
-    while (left := allowance * 3 // 5 - sum(end[1] for end in ends)) >= 20 and len(vector) < 40:
+    may_restart = may_restart and len(vector) < 40
+    while may_restart and (left := allowance * 3 // 5 - sum(end[1] for end in ends)) >= 20:
         ends.append((yield from relax(draw_start(objective, random), _PENALTIES[0], left)))
     vector = min(ends, key=lambda end: end[0])[2]
     for penalty in _PENALTIES[1:]:

@@ -18,7 +18,7 @@ def draw_start(objective: Objective, random: np.random.Generator, boldness: floa
         return np.ones(len(objective.start))
     nodes = model.wiring.nodes
     sizes = np.zeros((len(nodes), 2))
-    for index, (node) in enumerate(nodes):
+    for index, node in enumerate(nodes):
         if node.layer:
             fan = max(1, len(node.sources))
             is_first = node.layer == 1 < nodes[-1].layer

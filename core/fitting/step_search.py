@@ -9,6 +9,7 @@ from ..models.wiring import BIAS
 from .metrics import measure_mse
 from .objective import Objective
 from .problem import Problem, Step, Steps
+from .settings import LossName
 
 _REACH = 10
 
@@ -19,9 +20,8 @@ def optimize(problem: Problem) -> Steps:
     A round ends by trying to double everything that goes into the output. A fresh run starts from all ones.
     """
     model, size = problem.model, problem.settings.step
-    objective = Objective(
-        model, problem.samples, "perceptron" if model.has_step_output else "mse", standardize=False
-    )
+    loss: LossName = "perceptron" if model.has_step_output else "mse"
+    objective = Objective(model, problem.samples, loss, standardize=False, pulse=problem.pulse)
     vector = np.ones(len(objective.start)) if problem.fresh else objective.start
     offsets = size * np.array(sorted(range(-_REACH, _REACH + 1), key=abs)[1:])
     turns: list[int | None] = list(range(len(vector)))
