@@ -49,12 +49,14 @@ def sample(text: str, rows: int, design: str, noise: float = 0.0) -> Project:
 
 def draw_fit(project: Project, *, has_rows: bool = True) -> Figure:
     """The network against the rows, or else against the curve that they were sampled from."""
-    view = replace(project.view(0.15), x=project.view(0.02).x)
+    view = replace(project.view(0.15), x=project.view(0.02 * has_rows).x)
     project = replace(project, curves=tuple(replace(curve, label="true curve") for curve in project.curves))
     figure = draw_model(project, view, residuals=False, curves=not has_rows or bool(project.held_out))
     if not has_rows:
-        figure.dots, figure.lines = [], figure.lines[::-1]
+        figure.dots = []
         del figure.keys["rows"]
+    elif not project.held_out:
+        figure.dots = [dots | {"size": 0.5 * dots["size"]} for dots in figure.dots]
     return figure
 
 
@@ -71,7 +73,7 @@ def spell_share(share: float) -> str:
 
 def spread_nodes(text: str, nodes: int) -> Project:
     """Each node is locked to its own stretch of x. Trained freely, they would grow huge and cancel."""
-    project = sample(text, 81, f"{nodes}:tanh")
+    project = sample(text, 61, f"{nodes}:tanh")
     network, (low, high) = get_network(project), project.view(0.0).x
     names, steepness = network.parameter_names(), 1.5 * nodes / (high - low)
     for node, middle in enumerate(np.linspace(low, high, 2 * nodes + 1)[1::2], start=2):
@@ -220,11 +222,11 @@ def overfit(nodes: int) -> Scene:
 
 def draw_errors(chosen: int) -> Figure:
     errors = np.array([measure_errors(nodes) for nodes in WIDTHS])
-    view = View((0.5, WIDTHS[-1] + 0.5), (EXACT, 2 * float(errors.max())))
+    view = View((0.5, WIDTHS[-1] + 0.5), (EXACT / 10, max(10.0, 2 * float(errors.max()))))
     figure = Figure(view, "Hidden nodes", "MSE", "log")
     figure.add_lines([[(chosen, height) for height in view.y]], Style(GRAY, 14, opacity=0.3))
     for held, (name, color) in enumerate({"training": INK, "held out": line_color(1)}.items()):
-        points = np.column_stack([WIDTHS, errors[:, held].clip(EXACT / 100)])
+        points = np.column_stack([WIDTHS, errors[:, held].clip(EXACT / 1_000)])
         figure.add_lines([points], Style(color, 2.2, 5 * held), name)
         figure.add_dots(points, color, is_hollow=bool(held))
     return figure

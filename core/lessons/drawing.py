@@ -52,12 +52,7 @@ def draw_network(
     network = get_network(project)
     figure = draw_diagram(network, height, point=point)
     figure.view = replace(figure.view, x=(-0.45, len(network.wiring.layers) - 0.65))
-    nodes = {(x, y) for dots in figure.dots for x, y in zip(dots["x"], dots["y"], strict=True)}
-    figure.labels = [
-        (x, y, text.replace("pass-through", "pass").replace("-", "−"), *rest)
-        for x, y, text, *rest in figure.labels  # type: ignore[misc]
-        if (x, y) in nodes
-    ]
+    _tidy_captions(figure, has_values=point is not None)
     lines = {tip.partition(":")[0]: line for line, _, tip in figure.lines}
     links = [
         (lines[name], spell(round(network.parameters[index], 4), 3))
@@ -66,3 +61,18 @@ def draw_network(
     ]
     add_weights(figure, links, (size[0] + _AXIS_WIDTH, height - 30))
     return figure
+
+
+def _tidy_captions(figure: Figure, *, has_values: bool) -> None:
+    """Keep only the nodes' labels, on the side away from the links, unless values go below."""
+    nodes = {(x, y) for dots in figure.dots for x, y in zip(dots["x"], dots["y"], strict=True)}
+    labels, figure.labels = [label for label in figure.labels if label[:2] in nodes and label[2]], []
+    for node in sorted(nodes):
+        own = [label for label in labels if label[:2] == node]
+        outside, side = [label for label in own if label[5]], int(np.sign(round(0.5 - node[1], 6)))
+        for label in own:
+            _, _, text, align, across, down, color = label
+            if down and side and not has_values:
+                down = side * (abs(outside[0][5]) + 2 + 15 * outside[::side].index(label))
+            text = text.replace("pass-through", "pass").replace("-", "−")
+            figure.add_labels(node, [text], (across, down), align, color)

@@ -7,7 +7,7 @@ import numpy as np
 from ..charts.figure import Figure
 from ..shared_types import Array
 
-_LETTER, _LINE = 7.0, 15.0  # pixels, in the lessons' larger type
+_LETTER, _LINE = 6.6, 15.0  # pixels, in the lessons' larger type
 _SIDES = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
 _ALONG = (0.5, 0.4, 0.6, 0.3, 0.7)
 _CROSSING = 10.0
@@ -63,7 +63,7 @@ def add_names(figure: Figure, points: Array, names: Sequence[str], size: tuple[f
     sheet = Sheet(figure, size)
     for point, name in zip(points, names, strict=True):
         if (abs(figure.view.to_shares(point) - 0.5) < 0.5).all():
-            sheet.write(name, point[None], 11)
+            sheet.write(name, point[None], 12)
 
 
 def add_weights(figure: Figure, links: Sequence[tuple[Array, str]], size: tuple[float, float]) -> None:
@@ -71,7 +71,7 @@ def add_weights(figure: Figure, links: Sequence[tuple[Array, str]], size: tuple[
     sheet = Sheet(figure, size)
     for line, text in links:
         stops = np.linspace(0, 1, len(line))
-        sheet.write(text, np.column_stack([np.interp(_ALONG, stops, values) for values in line.T]), 2.5)
+        sheet.write(text, np.column_stack([np.interp(_ALONG, stops, values) for values in line.T]), 4)
 
 
 def _surround(center: Array, text: str) -> Array:

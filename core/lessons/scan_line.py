@@ -36,7 +36,7 @@ LESSON = Lesson(
 )
 
 M, F = 0, 1
-FARTHEST, CLOSE = 70, 0.02
+FARTHEST, CLOSE = 70, 0.01
 
 
 def fit(rows: int) -> Project:
@@ -51,7 +51,7 @@ def start(has_run: int) -> Scene:
     outputs = zip(project.name_rows(samples.rows), project.model.outputs(samples.inputs)[:, 0], strict=True)
     add_names(people, samples.inputs, [f"{name}: {output:.2f}" for name, output in outputs], HALF)
     return Scene(
-        text=f"Here are {len(project.samples)} people, by weight and height. A network of "
+        text=f"Here are {len(project.samples)} people, measured in pounds and inches. A network of "
         f"{count_free_parameters(project.model)} weights is to answer 1 for F and 0 for M. A row's **error** "
         "is how far its output is from that target.",
         task=f"Optimize the weights, until the MSE prints as {format_mse(0)}.",
@@ -161,11 +161,17 @@ def add_rows(added: int) -> Scene:
 
 
 def find_line() -> tuple[float, float]:
-    """The slope and intercept of the boundary, from the center."""
+    """The slope and intercept of the boundary, measured from the center, to the sliders' precision."""
     project = fit(LINE)
     points = np.vstack(find_scan(project, VIEW).boundary) - list(project.center.values())
-    slope, intercept = np.polyfit(points[:, 0], points[:, 1], 1)
-    return float(slope), float(intercept)
+    slope, intercept = np.polyfit(points[:, 0], points[:, 1], 1).tolist()
+    return round(slope, 1), round(intercept, 0)
+
+
+def lay_line(slope: float, intercept: float) -> tuple[Project, float]:
+    """The fit with this line as its curve, and the widest gap between that and the boundary."""
+    project = fit(LINE).with_curve(f"y = {slope:g}x {'-' if intercept < 0 else '+'} {abs(intercept):g}")
+    return project, score_curve(project, project.curves[0], VIEW).distance or 0.0
 
 
 @LESSON.step(
@@ -174,22 +180,22 @@ def find_line() -> tuple[float, float]:
     Slider("Intercept", -4.0, 4.0, 1.0, start=0.0, answer=lambda: find_line()[1]),
 )
 def name_line(slope: float, intercept: float) -> Scene:
-    project = fit(LINE).with_curve(f"y = {slope:g}x {'-' if intercept < 0 else '+'} {abs(intercept):g}")
+    project, gap = lay_line(slope, intercept)
     curve, (pounds, inches) = project.curves[0], project.center.values()
-    gap = score_curve(project, curve, VIEW).distance or 0.0
-    figure = draw_scan(project)
+    is_done = gap <= max(CLOSE, lay_line(*find_line())[1])
+    figure, formula = draw_scan(project), read_latex(project) if is_done else ""
     figure.add_lines(find_curve_lines(project, curve, VIEW), Style(line_color(0), 3, 8), "your line")
     return Scene(
         text="The scan looks straight, so it should have a short formula. The network measures from a fixed "
         f"center: x is Pounds − {spell(pounds)}, and y is Inches − {spell(inches)}.",
         task="Lay the dashed line between the two dotted ones.",
-        is_done=gap < CLOSE,
+        is_done=is_done,
         hint="Turn it with the slope first. Then raise or lower it with the intercept.",
-        takeaway="Above the plot is the formula that boxscan reads from the network. All its "
+        takeaway="The formula read from the network is ${formula}$. All its "
         f"{count_free_parameters(project.model)} weights come down to a line that you could draw with a "
         "ruler.",
         project=project,
         figures={"The scan and your line": figure},
         readings={"Your line": curve.label.replace("-", "−"), "Widest gap": f"{gap:.1%} of the view"},
-        formula=read_latex(project) if gap < CLOSE else "",
+        formula=formula,
     )

@@ -1,6 +1,8 @@
 """One step of a lesson: its words and controls on the left, and what they do on the right."""
 
+import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import streamlit as st
 
@@ -17,25 +19,7 @@ from .shell import go_to
 from .state import Visit
 from .widgets import bound, segments, show_error
 
-# Larger words, for the back of the room, and tighter spacing, so that a step fits a 768-pixel screen.
-_STYLE = """<style>
-.st-key-lesson-words p, .st-key-lesson-check p { font-size: 1.2rem; line-height: 1.38; }
-.st-key-lesson-words h3 { padding: 0.2rem 0 0.9rem; font-size: 1.7rem; }
-.st-key-lesson-words code { white-space: nowrap; font-size: 0.85em; }
-.st-key-lesson-controls :is(p, input) { font-size: 1.07rem; }
-.st-key-lesson-controls [data-testid="stSlider"] { padding: 0 0.5rem; }
-.st-key-lesson-check [data-testid="stAlertContainer"] { padding: 0.6rem 0.8rem; }
-.st-key-lesson-readings { min-height: 4.4rem; }
-.st-key-lesson-readings [data-testid="stMetric"] { min-width: 5.6rem; }
-.st-key-lesson-readings .katex-display { margin: 0; font-size: 1.2rem; }
-.st-key-lesson-readings [data-testid="stMarkdownContainer"] { margin-bottom: 0; }
-.st-key-lesson-table table { width: 100%; margin: 0; font-size: 1.1rem; font-variant-numeric: tabular-nums; }
-.st-key-lesson-table :is(td, th) { padding: 0.1rem 0.5rem !important; }
-[class*="st-key-lesson-figure"] :is(.role-mark, .role-axis) text { font-size: 14px; }
-[class*="st-key-lesson-figure"] .role-mark text {
-    paint-order: stroke; stroke: Canvas; stroke-width: 4px; stroke-opacity: 0.75; stroke-linejoin: round;
-}
-</style>"""
+_STYLE = f"<style>{(Path(__file__).parent / 'lesson_style.css').read_text()}</style>"
 
 
 def show_step(visit: Visit, place: Place) -> None:
@@ -47,8 +31,8 @@ def show_step(visit: Visit, place: Place) -> None:
     with panel:
         with st.container(key="lesson-words", gap="xsmall"):
             st.markdown(f"### {place.step.title}", anchors=False)
-            st.markdown(scene.text)
-            st.markdown(f":primary[**Try it:**] {scene.task}")
+            st.markdown(_bind_formulas(scene.text))
+            st.markdown(f":primary[**Try it:**] {_bind_formulas(scene.task)}")
         with st.container(key="lesson-controls", gap="xsmall"):
             show_controls(notebook, place)
         with st.container(key="lesson-check"):
@@ -56,8 +40,13 @@ def show_step(visit: Visit, place: Place) -> None:
         _show_actions(visit, notebook, place)
         if place.lesson.credit:
             st.caption(place.lesson.credit)
-    with stage:
+    with stage, st.container(key="lesson-stage", gap="xsmall"):
         _show_stage(scene)
+
+
+def _bind_formulas(text: str) -> str:
+    """Keep a line from breaking inside a formula. Code is left as it is, to be copied."""
+    return re.sub(r" ([=+−]) (?![^`]*`[^`]*$)", "\xa0\\1\xa0", text)
 
 
 def _show_steps(notebook: Notebook, place: Place) -> None:
@@ -115,7 +104,7 @@ def _show_actions(visit: Visit, notebook: Notebook, place: Place) -> None:
 
 
 def _show_stage(scene: Scene) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", key="lesson-readings"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall", key="lesson-readings"):
         for label, value in scene.readings.items():
             st.metric(label, value, width="content")
         if scene.formula:
