@@ -97,7 +97,7 @@ class Network(Model):
 
     def with_weights(self, weights: dict[str, float], *, others: float | None = None) -> Self:
         """Set parameters by name ("B1→B3", "B9 bias"), and all the `others` if given."""
-        parameters = self.parameters.copy() if others is None else np.full(len(self.parameters), others)
+        parameters = self.parameters.copy() if others is None else np.full_like(self.parameters, others)
         names = self.parameter_names()
         parameters[[names.index(name) for name in weights]] = list(weights.values())
         return self.with_parameters(parameters)
