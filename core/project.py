@@ -85,15 +85,13 @@ class Project:
         """A project that is ready to be optimized."""
         roles = roles.checked_against(table)
         samples = select_samples(table, roles)
-        center = _round_means(samples.inputs) if center is None else center
+        center = _round_means(samples.inputs) if center is None else list(map(float, center))
         if len(center) != len(roles.inputs) or not all(abs(c) <= limits.LARGEST_NUMBER for c in center):
             raise InputError(f"The center needs one finite number for each input: {', '.join(roles.inputs)}.")
         design = design.strip().lower()
         model = _build(design, roles, center, ())
         aim = aim or ("exact" if len(samples) < EXACT_BELOW else "general")
-        return cls(
-            title, table, roles, dict(zip(roles.inputs, map(float, center), strict=True)), model, design, aim
-        )
+        return cls(title, table, roles, dict(zip(roles.inputs, center, strict=True)), model, design, aim)
 
     @cached_property
     def samples(self) -> Samples:

@@ -1,5 +1,6 @@
 """An editable grid over data that lives elsewhere, with columns that are only shown."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -26,6 +27,7 @@ class _Memory:
     version: int = 0
     shown: object = None
     applied: dict[tuple[int, str], Any] = field(default_factory=dict)
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 def choose_page(key: str, count: int, *, at_end: bool = False) -> range:
@@ -53,24 +55,25 @@ def show_grid(
     identify: Callable[[], object],
     apply: Callable[[Edits], bool],
     height: int,
-) -> None:
+) -> Edits:
     """`columns` maps an id to its values and its `st.column_config`. `identify` tells one state of the data
-    from another. `apply` makes edits, and says whether the data now reads just as they were typed."""
+    from another. `apply` makes edits, and says whether all were taken. The result lists the cells that
+    still show what was typed, though the data spells it otherwise."""
     memory = get_visit().keep(f"grid {name}", _Memory)
-    if memory.shown != identify() or read_widget(f"{name} {memory.version}") is None:
-        memory.version, memory.shown, memory.applied = memory.version + 1, identify(), {}
-    key = f"{name} {memory.version}"
+    is_mounted = read_widget(f"{name} {memory.version}") is not None
+    with memory.lock:
+        if memory.shown != identify() or not is_mounted:
+            memory.version, memory.shown, memory.applied = memory.version + 1, identify(), {}
+        key = f"{name} {memory.version}"
 
     def take_edits() -> None:
         lines = (read_widget(key) or {}).get("edited_rows", {})
         cells = {(int(line), column): value for line, own in lines.items() for column, value in own.items()}
-        fresh = [
-            (*place, v)
-            for place, v in cells.items()
-            if place not in memory.applied or memory.applied[place] != v
-        ]
-        memory.applied = cells
-        memory.shown = identify() if not fresh or apply(fresh) else None
+        # The run before this one may still be going, and mustn't see the data ahead of `shown`.
+        with memory.lock:
+            fresh = [(*place, v) for place, v in cells.items() if (place, v) not in memory.applied.items()]
+            memory.applied = cells
+            memory.shown = identify() if not fresh or apply(fresh) else None
 
     frame = pd.DataFrame(
         {
@@ -89,3 +92,4 @@ def show_grid(
         row_height=30,
         placeholder="",
     )
+    return [(*place, v) for place, v in memory.applied.items() if v and v != columns[place[1]][0][place[0]]]

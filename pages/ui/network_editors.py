@@ -52,7 +52,7 @@ def show_weights(visit: Visit) -> None:
                     )
             return edited
 
-        return visit.edit(change) and not any("," in str(value) for _, _, value in edits)
+        return visit.edit(change)
 
     shown = slice(lines.start, lines.stop)
     values = [spell_number(float(f"{value:.8g}")) for value in model.parameters[shown].tolist()]

@@ -12,7 +12,7 @@ from core.project import Project
 from core.reports import count, describe_incomplete_rows
 from core.scanning.references import check_formula
 from core.tables.roles import find_incomplete_rows
-from core.tables.writing import PLAIN_NUMBER, write_csv
+from core.tables.writing import write_csv
 from core.typing_in import type_cells
 
 from .grid import Edits, choose_page, show_grid
@@ -23,13 +23,13 @@ from .widgets import action, number_editor, show_notes, show_refusal
 
 def show_rows(visit: Visit) -> None:
     project, config = visit.project, st.column_config
-    table, top = project.table, st.container()
+    table, top = project.table, st.container(horizontal=True, vertical_alignment="center", wrap=False)
 
     def add(project: Project) -> Project:
         visit.kept["added a row"] = True
         return project.with_table(project.table.with_rows([{}]))
 
-    with top.container(horizontal=True, vertical_alignment="center"):
+    with top:
         action("Add a row", add, icon=":material/add:")
         rows = choose_page("table page", len(table), at_end=visit.kept.pop("added a row", False))
         with st.popover("Remove rows", type="tertiary"):
@@ -52,15 +52,7 @@ def show_rows(visit: Visit) -> None:
             return False
         if refusals:
             visit.errors["rows"] = InputError(" ".join(refusals[:5]))
-        now = visit.project.table
-        return (
-            all(
-                text == now[name].labels[row]
-                or (now[name].is_numeric and not now[name].blank[row] and PLAIN_NUMBER.fullmatch(text))
-                for row, name, text in cells
-            )
-            and not refusals
-        )
+        return not refusals
 
     page = table.take(slice(rows.start, rows.stop))
     columns: dict[str, tuple[Any, Any]] = {
@@ -77,7 +69,9 @@ def show_rows(visit: Visit) -> None:
     buttons = config.ButtonColumn("", type="tertiary", width=40, on_click=remove, key="remove row")
     columns["remove"] = ([":material/delete:"] * len(rows), buttons)
     show_refusal("rows")
-    show_grid("rows", columns, lambda: (visit.project.table.digest, rows), apply, 560)
+    respelled = show_grid("rows", columns, lambda: (visit.project.table.digest, rows), apply, 560)
+    with top:
+        show_notes(f"{text} is read as {columns[key][0][line]}." for line, key, text in respelled[-2:])
     if incomplete := describe_incomplete_rows(project):
         show_notes([f"Left out of training: {count(len(incomplete), 'row')}.", "; ".join(incomplete[:8])])
 

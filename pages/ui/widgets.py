@@ -24,11 +24,10 @@ _PATIENCE = 0.35
 
 def plain(text: str) -> str:
     """`text` for a label or message, which Streamlit reads as Markdown, so that it shows exactly as it is."""
-    # The word joiner keeps an address or a :name: from being turned into a link or an emoji after unescaping.
-    escaped = re.sub(r"[!-/:-@\[-`{-~]", lambda found: "\\" + found[0], text)
-    return re.sub(r"(\\[:@]|(?<=www)(?=\\\.)|\\[-<>~](?=\\[-=>]))", "\\1\u2060", escaped).replace(
-        "\n", "  \n"
-    )
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
+    # After unescaping, addresses become links, :names: emoji, and -> an arrow. A word joiner prevents it.
+    joined = re.sub(r"\\[:@](?=\S)|(?<=www)(?=\\\.)|\\[-<>~](?=\\[-=>])", "\\g<0>\u2060", escaped)
+    return joined.replace("\n", "  \n")
 
 
 def show_notes(lines: Iterable[str]) -> None:

@@ -100,10 +100,13 @@ class Tab:
         expect(self.page).to_have_title(f"{name} · boxscan")
         return self.settle()
 
-    def press(self, name):
+    def button(self, name):
         """A button, or an option of a segmented control. An icon's name may come before its label."""
         label = re.compile(rf"^\s*([a-z_]+ ?)?{re.escape(name)}( ?expand_(more|less))?\s*$")
-        self.page.locator("button:visible").filter(has_text=label).first.click()
+        return self.page.locator("button:visible").filter(has_text=label).first
+
+    def press(self, name):
+        self.button(name).click()
         return self.settle()
 
     def type(self, label, text):
@@ -131,7 +134,7 @@ class Tab:
 
     def download(self, name, folder):
         with self.page.expect_download() as started:
-            self.page.get_by_role("button", name=name).click()
+            self.button(name).click()
         path = Path(folder) / started.value.suggested_filename
         started.value.save_as(path)
         return path
@@ -146,7 +149,9 @@ class Tab:
 
     def locate(self, across, up):
         """The screen position of a point of the main plot, given as shares from its lower left."""
-        box = self.plot.locator(".mark-rect path").first.bounding_box()
+        box = self.plot.evaluate(
+            "svg => svg.querySelector('.mark-rect path').getBoundingClientRect().toJSON()"
+        )
         return box["x"] + across * box["width"], box["y"] + (1 - up) * box["height"]
 
     def click(self, across, up):
