@@ -7,7 +7,7 @@ from .target import Miss
 from .trials import Trials
 
 _NONE = np.empty((0, 2))
-_MOST_ROWS = 80
+_MOST_ROWS = 90
 _PLENTY = 40  # a plan within this many rows doesn't outgrow it to mend a rare miss
 # Fits in a row that must pass: for a first opinion, for a candidate, and for the plan itself.
 _GLANCE, _STREAK, _PROOF = 5, 20, 100
@@ -15,7 +15,10 @@ _GLANCE, _STREAK, _PROOF = 5, 20, 100
 _PASS, _SPARE = 0.9, 0.75
 # Distances from the curve, as shares of the view. Rows that hug it make a network bend sharply between them.
 _OFFSETS = (0.035, 0.04, 0.03, 0.02)
+_TIGHT = (0.006, 0.004)
 _REACH = 0.15
+_FENCES = (8, 16, 24, 32, _PLENTY, 56, 72)
+_ROW_COST = 0.001  # one more row is as bad as missing on this share of seeds
 
 
 def find_places(trials: Trials, *, is_polynomial: bool) -> Array:
@@ -62,52 +65,108 @@ def _pin(trials: Trials) -> Array | None:
 
 
 def _explore(trials: Trials, proof: int) -> Array | None:
-    """Grow and prune a few candidates, then test the smallest at length, mending it as it fails."""
+    """Try a few rows well off the curve, and if they don't hold, fences of many rows close to it."""
+    proof, entrants = _limit(trials, proof), []
+    if (sparse := _find_sparse(trials)) is not None:
+        sparse, lasted = _harden(trials, sparse, proof, _OFFSETS[0], max(0.8, trials.used + 0.2))
+        if lasted == proof:
+            return sparse
+        entrants.append(sparse)
+    count, holds = _size_fence(trials, proof, _FENCES if sparse is None else (_PLENTY,))
+    entrants = [*(trials.target.fence(count, offset) for offset in _TIGHT), *entrants]
+    if not holds and sparse is None:
+        # The fits miss in the same places time and again, so single rows can mend that.
+        entrants.insert(0, _harden(trials, entrants.pop(0), proof, _TIGHT[0], trials.used + 0.5)[0])
+    return _play_off(trials, entrants, 1 + proof // 2)
+
+
+def _play_off(trials: Trials, entrants: list[Array], fits: int) -> Array | None:
+    """The entrant with the fewest misses on new seeds and the fewest rows. None if all of them mostly miss."""
+    best, least = None, 0.7
+    for places in entrants:
+        cost = _ROW_COST * len(places)
+        for number in range(fits):
+            if cost >= least:
+                break
+            if trials.run(places, own_seed=not number).distance > 0.97 * trials.tolerance:
+                # The fit from the project's own seed is the one that the person sees.
+                cost += 1 / fits if number else max(0.3, 1 / fits)
+        if cost < least:
+            best, least = places, cost
+    return best
+
+
+def _find_sparse(trials: Trials) -> Array | None:
+    """Grow and prune a few candidates, and keep the smallest."""
     best: Array | None = None
     for offset in _OFFSETS:
-        if trials.used > (1.0 if best is None else 0.35):
+        if trials.used > (0.6 if best is None else 0.35) or trials.afford(1.0) < 60:
             break
-        # If fits are too dear to add rows one at a time, start with plenty.
-        start = _NONE if trials.afford(1.0) > 60 else trials.target.straddle(12, trials.tolerance / 2)
-        places, holds = _grow(trials, start, offset, _limit(trials, _STREAK), 1.0 if best is None else 0.6)
-        if holds:
+        places = _grow(trials, offset, _limit(trials, _STREAK))
+        if places is not None:
             places = _prune(trials, places, _limit(trials, _GLANCE))
             best = places if best is None or len(places) < len(best) else best
-    return None if best is None else _harden(trials, best, _limit(trials, proof))
+    return best
 
 
-def _harden(trials: Trials, places: Array, streak: int) -> Array:
-    """Mend rare misses too. If the budget runs out first, the rows that lasted longest are the answer."""
-    best, record = places, 0
+def _size_fence(trials: Trials, proof: int, counts: tuple[int, ...]) -> tuple[int, bool]:
+    """The rows in the shortest fence that fits follow (True), or else in the most promising one."""
+    costs = {}
+    for count in counts:
+        places = trials.target.fence(count, _TIGHT[0])
+        if count < _PLENTY:
+            if _find_miss(trials, places, 1 + proof // 2, _SPARE) is None:
+                return count, True
+            continue
+        gaps = [trials.run(places).distance for _ in range(_limit(trials, 2 * _GLANCE))]
+        if np.quantile(gaps, 0.7) < _PASS * trials.tolerance:
+            return count, True
+        costs[count] = float(np.median(gaps)) * count
+    return min(costs, key=costs.__getitem__), False
+
+
+def _harden(trials: Trials, places: Array, streak: int, offset: float, until: float) -> tuple[Array, int]:
+    """Mend rare misses too, until a streak of fits passes or the share `until` of the budget has gone.
+
+    Gives the rows that lasted longest, and for how many fits. The first fit is from the project's own seed.
+    """
+    best, record, lasted = places, 0, 0
     while True:
         passes = 0
-        while (miss := _find_miss(trials, places, 1, _PASS)) is None and passes < streak:
+        while passes < streak:
+            miss = trials.run(places, own_seed=not passes)
+            if miss.distance > _PASS * trials.tolerance:
+                break
             passes += 1
         # Later rows guard against more misses, so they win anything near a tie.
         if 2 * passes >= record:
-            best, record = places, max(record, passes)
-        if miss is None or trials.used > 1.5:
-            return best
+            best, record, lasted = places, max(record, passes), passes
+        if passes == streak or trials.used > until or len(places) >= _MOST_ROWS:
+            return best, lasted
         # Moving a row to suit one odd fit would spoil the rest, so only a near miss or a common one does it.
+        is_full = len(places) == _PLENTY and record >= min(_GLANCE, streak)
         is_common = passes < _GLANCE or miss.distance <= trials.tolerance
-        if is_common and (moved := _move_row(trials, miss, places)) is not None:
+        may_move = is_common and offset not in _TIGHT
+        if may_move and (moved := _move_row(trials, miss, places)) is not None:
             places = moved
-        elif len(places) != _PLENTY:
-            places = np.vstack([places, _place_row(trials, miss, places, _OFFSETS[0])])
+        elif not is_full:
+            places = np.vstack([places, _place_row(trials, miss, places, offset)])
+        elif not passes:
+            return best, lasted
 
 
-def _grow(trials: Trials, places: Array, offset: float, streak: int, until: float) -> tuple[Array, bool]:
-    """Mend misses until a streak of fits passes (True), or the share `until` of the budget has gone."""
-    moves = 0
+def _grow(trials: Trials, offset: float, streak: int) -> Array | None:
+    """Mend misses, from no rows, until a streak of fits passes. None if a fence would be as short."""
+    places, moves = _NONE, 0
     while miss := _find_miss(trials, places, streak, _PASS):
-        if trials.used > until or len(places) >= _MOST_ROWS:
-            return places, False
+        if trials.used > 0.6 or len(places) >= _PLENTY:
+            return None
         may_move = moves < (2 if len(places) < 0.8 * _PLENTY else 6)
         if may_move and (moved := _move_row(trials, miss, places)) is not None:
             places, moves = moved, moves + 1
         else:
             places, moves = np.vstack([places, _place_row(trials, miss, places, offset)]), 0
-    return places, True
+    return places
 
 
 def _move_row(trials: Trials, miss: Miss, places: Array) -> Array | None:

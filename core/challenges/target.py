@@ -17,6 +17,7 @@ from .effort import round_points, sketch_lines
 _UNIT = View((0.0, 1.0), (0.0, 1.0))
 _SPACING = 0.002
 _TICKS = 129
+_BEND = 2.0  # the radius, as a share of the view, below which a bend draws more of a fence's rows
 
 
 class Miss(NamedTuple):
@@ -104,6 +105,23 @@ class Target:
         spots = self._spread(count, to_ends=True)
         return self.place(spots, offset * (-1.0) ** np.arange(len(spots)))
 
+    def fence(self, count: int, offset: float) -> Array:
+        """About `count` places on alternate sides of the curve, crowded where it bends."""
+        picks = []
+        for branch in self._branches:
+            normals = self.normals[branch]
+            turns = np.append(0, np.hypot(*np.diff(normals, axis=0).T))
+            # A chord strays from an arc with its length squared times the curvature.
+            reach = np.sqrt(1 + _BEND * turns / _SPACING).cumsum()
+            own = max(2, round(count * len(branch) / len(self.spots) / 2) * 2)
+            ends = (0, 1 - 1 / own) if self._is_closed(branch) else (0.01, 0.99)
+            picks.append(branch.start + reach.searchsorted(np.linspace(*ends, own) * reach[-1]))
+        spots = np.concatenate(picks)
+        return self.place(spots, offset * (-1.0) ** np.arange(len(spots)))
+
+    def _is_closed(self, branch: range) -> bool:
+        return bool(np.abs(self.spots[branch[0]] - self.spots[branch[-1]]).max() < _SPACING)
+
     def straddle(self, pairs: int, offset: float) -> Array:
         """About `pairs` evenly spaced pairs of places, one on each side of the curve."""
         spots = self._spread(pairs, to_ends=False).repeat(2)
@@ -120,7 +138,7 @@ class Target:
         picks = []
         for branch in self._branches:
             own = max(1, round(count * len(branch) / len(self.spots)))
-            is_closed = np.abs(self.spots[branch[0]] - self.spots[branch[-1]]).max() < _SPACING
+            is_closed = self._is_closed(branch)
             shares = np.linspace(0, 1, own, endpoint=not is_closed) if own > 1 else np.array([0.5])
             if not is_closed:
                 shares = 0.02 + 0.96 * ((1 - np.cos(np.pi * shares)) / 2 if to_ends else shares)

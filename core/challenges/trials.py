@@ -70,12 +70,12 @@ class Trials:
         self._count += 1
         return run.model
 
-    def run(self, places: Array, *, loose: bool = False) -> Miss:
+    def run(self, places: Array, *, loose: bool = False, own_seed: bool = False) -> Miss:
         """A `loose` fit weighs the rows at random and isn't settled, so it shows how much room they leave.
 
         The teaching optimizers are too slow for hundreds of fits, so every trial uses auto.
         """
-        seed = int(self._random.integers(2**32))
+        seed = self.settings.seed if own_seed else int(self._random.integers(2**32))
         settings = replace(self.settings, optimizer="auto", seed=seed)
         if self.settings.optimizer != "auto":
             settings = Settings(seed=seed)
