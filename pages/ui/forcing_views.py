@@ -26,7 +26,7 @@ from core.project import Project
 from core.reports import count, describe_score, list_rows
 from core.tables.table import Table
 
-from .panels import show_design, show_if_unsettled
+from .panels import show_design
 from .plot_controls import CURVE_HELP, beside_plot
 from .plots import get_view
 from .project_menu import download, show_link
@@ -153,7 +153,6 @@ def _show_challenge(visit: Visit, challenge: Challenge, figure: Figure) -> None:
     if figure.view.axes == challenge.view.axes:
         figure.add_box(challenge.view.x, challenge.view.y, Style(GRAY, 1), "judged here")
     st.markdown(plain(f"Add rows until the boundary follows {challenge.curve.label}."))
-    show_if_unsettled(visit)
     score = compute("the score", lambda _: score_challenge(challenge, project.model, project.samples))
     if score:
         change = ghost and score.distance - score_challenge(challenge, ghost, project.samples).distance

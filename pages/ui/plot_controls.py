@@ -20,6 +20,7 @@ from core.results import score_curve
 from core.scanning.view import span_of
 from core.tables.table import spell_number
 
+from .panels import show_if_unsettled
 from .plots import REMOVE, get_camera, get_target, get_view, show_plot
 from .state import Visit, read_widget, write_widget
 from .widgets import (
@@ -55,6 +56,7 @@ def beside_plot(visit: Visit, layers: Layers, *, is_editable: bool = True) -> It
         show_tools(visit, is_editable=is_editable)
         slot = st.container()
     with controls:
+        show_if_unsettled(visit)
         yield scene
     with slot:
         show_plot(scene.figure, 570, is_editable=is_editable)

@@ -17,7 +17,7 @@ from core.shared_types import Array
 from core.tables.table import Cell, spell_number
 
 from .overlays import FAN_HELP, PROOF_HELP, overlay_fan, overlay_proof, overlay_rival
-from .panels import show_design, show_if_unsettled
+from .panels import show_design
 from .plot_controls import beside_plot
 from .state import Visit
 from .widgets import action, compute, number_editor, plain, preference, show_notes
@@ -29,7 +29,6 @@ def show_permitted(visit: Visit) -> None:
     project = visit.project
     with beside_plot(visit, Layers(band=False, curves=False)) as scene:
         st.markdown(FAN_HELP)
-        show_if_unsettled(visit)
         with st.container():
             fan = None if visit.workspace.job else overlay_fan(scene.figure, project)
             if fan and fan.suggestion is not None:
@@ -108,7 +107,6 @@ def show_proof(visit: Visit) -> None:
     project = visit.project
     with beside_plot(visit, Layers(band=False, curves=False)) as scene:
         st.markdown(PROOF_HELP)
-        show_if_unsettled(visit)
         if project.model.classes and len(project.roles.inputs) > 1:
             overlay_proof(scene.figure, project)
         else:
@@ -119,5 +117,4 @@ def show_comparison(visit: Visit) -> None:
     with beside_plot(visit, Layers(heat=False, band=False)) as scene:
         st.markdown("Two designs can fit the same rows, and still go on quite differently beyond them.")
         show_design(visit.project)
-        show_if_unsettled(visit)
         overlay_rival(scene.figure, visit)
