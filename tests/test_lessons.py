@@ -78,7 +78,7 @@ def test_a_step_stays_short_and_whole_at_the_ends_of_its_controls(place):
         scene = step.play(values)
         # Words that changed would move the control from under the person's hand.
         assert (scene.text, scene.task) == (first.text, first.task)
-        assert not re.search(r"\b(nan|inf|None)\b|[{}](?![^$]*\$)", " ".join(list_words(scene)))
+        assert not re.search(r"\b(nan|inf|None)\b|[{}]", " ".join(list_words(scene)))
         assert 1 <= len(scene.figures) <= 2
         assert all(figure.lines or figure.dots or figure.backdrop for figure in scene.figures.values())
 
@@ -106,6 +106,7 @@ def test_the_figures_agree_with_the_articles():
 
 def test_the_scan_of_ten_rows_gives_the_articles_line():
     assert get_step("line", 5).answer == (1, 1)
+    assert "y = x + 1" in show("line", 5).takeaway
     assert not get_step("line", 5).play((1.0, 0.0)).is_done
 
 

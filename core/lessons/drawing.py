@@ -51,7 +51,7 @@ def draw_network(
     """The diagram, with every weight written on it. `point` is a row whose values the nodes show."""
     network = get_network(project)
     figure = draw_diagram(network, height, point=point)
-    figure.view = replace(figure.view, x=(-0.45, len(network.wiring.layers) - 0.65))
+    figure.view = replace(figure.view, x=(-0.45, len(network.wiring.layers) - 0.55))
     _tidy_captions(figure, has_values=point is not None)
     lines = {tip.partition(":")[0]: line for line, _, tip in figure.lines}
     links = [
@@ -73,6 +73,8 @@ def _tidy_captions(figure: Figure, *, has_values: bool) -> None:
         for label in own:
             _, _, text, align, across, down, color = label
             if down and side and not has_values:
-                down = side * (abs(outside[0][5]) + 2 + 15 * outside[::side].index(label))
+                down = side * (abs(outside[0][5]) + 2 + 17 * outside[::side].index(label))
+            elif down and node == max(nodes):
+                across += 9  # The output's links all come from the left.
             text = text.replace("pass-through", "pass").replace("-", "−")
             figure.add_labels(node, [text], (across, down), align, color)

@@ -9,7 +9,7 @@ from ..shared_types import Array
 
 _LETTER, _LINE = 6.6, 15.0  # pixels, in the lessons' larger type
 _SIDES = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
-_ALONG = (0.5, 0.4, 0.6, 0.3, 0.7)
+_ALONG = (0.33, 0.67, 0.5, 0.4, 0.6)  # Links cross in the middle, where a label could belong to either.
 _CROSSING = 10.0
 """What each pixel of line under a label costs, against a square pixel of dot or label."""
 

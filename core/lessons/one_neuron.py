@@ -132,7 +132,7 @@ def try_range(start: float) -> Scene:
     )
 
 
-@LESSON.step("Follow the slope", Button("Take a step", most=15, answer=6))
+@LESSON.step("Follow the slope", Button("Take a step", most=10, answer=6))
 def follow(steps: int) -> Scene:
     project, path = descend(build(FIRST), RATE, steps)
     weight, slope, mse = project.model.parameters[WEIGHT], find_slope(project), measure(project)
@@ -156,7 +156,7 @@ def follow(steps: int) -> Scene:
             "Slope": spell(slope, 3),
             "MSE": spell(mse, 3),
         },
-        formula=rf"\text{{next}} = {weight:.3f} - {RATE} \times ({slope:.2f}) = {weight - RATE * slope:.3f}",
+        formula=rf"\text{{next}} = {weight:.3f} - {RATE} \times ({slope:.3g}) = {weight - RATE * slope:.3f}",
     )
 
 

@@ -88,9 +88,9 @@ def stall(has_run: int) -> Scene:
     losses.view = replace(losses.view, x=(-0.03 * run.steps, 1.03 * run.steps), y=(GOAL / 4, 1.0))
     losses.add_lines([[(x, GOAL) for x in losses.view.x]], Style(GRAY, 2, 5), "the goal")
     return Scene(
-        text="The article's optimizer is a **step search**. Our version starts with every weight at 1, tries "
-        "each in turn at whole numbers nearby, and keeps whatever lowers the MSE. The network is still the "
-        "one made of sigmoids.",
+        text="The optimizer in Lott's article is a **step search**. Our version starts with every weight at "
+        "1, tries each in turn at whole numbers nearby, and keeps whatever lowers the MSE. The network is "
+        "still the one made of sigmoids.",
         task=f"Run it. Does the MSE reach {format_mse(0)}?",
         is_done=project.outcome is not None and project.outcome.stop != "goal",
         hint="Nothing has been trained yet.",
@@ -132,12 +132,12 @@ def set_cubic(inner: float, outer: float) -> Scene:
         text="This design is simple enough to set by hand. The lower path carries y to B9 unchanged, and the "
         "upper one scales x and cubes it. The boundary is where the two cancel, so that B9's sum is 0.",
         task=f"Make the network draw the dashed curve, {CUBIC}.",
-        is_done=gap < 0.01,
-        hint="To cancel y, the cube must reach B9 with a minus sign."
-        if outer >= 0
+        is_done=gap < 0.01 and not measure_fit(project)[1],
+        hint="To cancel y, the cube must reach B9 with a minus sign. Try a weight of −1."
+        if outer != -1
         else "The first weight gets cubed along with x. What number, cubed, gives the one in the curve?",
-        takeaway=f"{spell(inner)}³ is {spell(inner**3)}. Every row is on its own side, with no training at "
-        "all.",
+        takeaway=f"B9's sum is 0 where y = {spell(-outer * inner**3)}x³. Every row is on its own side, with "
+        "no training at all.",
         project=project,
         figures={"The boundary": draw_model(project, NEAR, band=False), "The network": draw_network(project)},
         readings=read_fit(project),

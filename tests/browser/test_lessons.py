@@ -99,7 +99,8 @@ def test_the_cubic_lesson_can_be_completed_with_its_own_controls(visitor):
     finish(tab)
 
     begin(tab, "The cubic design")
-    tab.press("cubic")
+    tab.page.get_by_role("radio", name="sigmoid").press("ArrowRight")
+    tab.page.keyboard.press("Space")
     finish(tab)
 
     begin(tab, "Set the weights by hand")
