@@ -19,6 +19,8 @@ from .trials import Trials
 
 __all__ = ["Plan", "choose_tolerance", "plan_rows"]
 
+_CHECKS = 20
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -28,6 +30,9 @@ class Plan:
     view. `contradicting` holds the table rows on the wrong side of the curve: the plan takes them to be
     relabeled, so plan again if they are dropped instead. If the curve isn't `expressible` in this design
     there are no new rows, and `better_design` names a design that can draw it, if one was found.
+
+    `reached` speaks for the project's own seed. `held` is the share of other seeds, new to the planner, whose
+    fits were within the tolerance too: a curve at the edge of what the design can do may hold on only some.
     """
 
     points: Array
@@ -39,6 +44,7 @@ class Plan:
     contradicting: tuple[int, ...]
     better_design: str | None
     expressible: bool = True
+    held: float = 1.0
 
 
 def plan_rows(
@@ -70,7 +76,7 @@ def plan_rows(
         fitted = trials.fit(points[:count], labels[:count], settings, doing="Preparing the replay")
         models[count - 1 : -1] = [fitted] * (len(points) - count)
     distance = measure_distance(target.lines, trace_boundary(last, view), view)
-    wrong = tuple(samples.rows[is_wrong].tolist())
-    return Plan(
-        points, labels, tuple(models), distance, tolerance, distance <= tolerance, wrong, better, expressible
-    )
+    checks = [trials.run(places) for _ in range(min(_CHECKS, 1 + trials.afford(0.1)) if expressible else 0)]
+    held = sum(miss.distance <= tolerance for miss in checks) / max(1, len(checks))
+    wrong, reached = tuple(samples.rows[is_wrong].tolist()), distance <= tolerance
+    return Plan(points, labels, tuple(models), distance, tolerance, reached, wrong, better, expressible, held)

@@ -66,22 +66,23 @@ def _pin(trials: Trials) -> Array | None:
 
 def _explore(trials: Trials, proof: int) -> Array | None:
     """Try a few rows well off the curve, and if they don't hold, fences of many rows close to it."""
-    proof, entrants = _limit(trials, proof), []
-    if (sparse := _find_sparse(trials)) is not None:
-        sparse, lasted = _harden(trials, sparse, proof, _OFFSETS[0], max(0.8, trials.used + 0.2))
+    proof, lasted = _limit(trials, proof), 0
+    sparse, is_grown = _find_sparse(trials)
+    if is_grown:
+        sparse, lasted = _harden(trials, sparse, proof, _OFFSETS[0], max(0.2, 0.8 - trials.used), _PLENTY)
         if lasted == proof:
             return sparse
-        entrants.append(sparse)
-    count, holds = _size_fence(trials, proof, _FENCES if sparse is None else (_PLENTY,))
-    entrants = [*(trials.target.fence(count, offset) for offset in _TIGHT), *entrants]
-    if not holds and sparse is None:
-        # The fits miss in the same places time and again, so single rows can mend that.
-        entrants.insert(0, _harden(trials, entrants.pop(0), proof, _TIGHT[0], trials.used + 0.5)[0])
-    return _play_off(trials, entrants, 1 + proof // 2)
+    count, holds = _size_fence(trials, proof, (_PLENTY,) if is_grown else _FENCES)
+    fence, tighter = (trials.target.fence(count, offset) for offset in _TIGHT)
+    if lasted < proof / 8 and (count > _PLENTY or not holds):
+        # The curve is hard for this design, so plans get more rows and more time.
+        fence = _harden(trials, fence, proof // 3 + 1, _TIGHT[0], 0.3, _MOST_ROWS)[0]
+        sparse = _harden(trials, sparse, proof // 3 + 1, _OFFSETS[0], 0.4, _MOST_ROWS)[0]
+    return _play_off(trials, [fence, tighter, sparse], 1 + proof // 2)
 
 
 def _play_off(trials: Trials, entrants: list[Array], fits: int) -> Array | None:
-    """The entrant with the fewest misses on new seeds and the fewest rows. None if all of them mostly miss."""
+    """The entrant with the fewest rows and misses on new seeds. None if all of them mostly miss."""
     best, least = None, 0.7
     for places in entrants:
         cost = _ROW_COST * len(places)
@@ -96,17 +97,17 @@ def _play_off(trials: Trials, entrants: list[Array], fits: int) -> Array | None:
     return best
 
 
-def _find_sparse(trials: Trials) -> Array | None:
-    """Grow and prune a few candidates, and keep the smallest."""
-    best: Array | None = None
+def _find_sparse(trials: Trials) -> tuple[Array, bool]:
+    """Grow and prune a few candidates. Gives the smallest that held (True), or else the last try."""
+    grown, places = [], _NONE
     for offset in _OFFSETS:
-        if trials.used > (0.6 if best is None else 0.35) or trials.afford(1.0) < 60:
+        # Where fits are dear, rows can't be added one at a time.
+        if trials.used > (0.35 if grown else 0.5) or trials.afford(1.0) < 60:
             break
-        places = _grow(trials, offset, _limit(trials, _STREAK))
-        if places is not None:
-            places = _prune(trials, places, _limit(trials, _GLANCE))
-            best = places if best is None or len(places) < len(best) else best
-    return best
+        places, holds = _grow(trials, offset, _limit(trials, _STREAK))
+        if holds:
+            grown.append(_prune(trials, places, _limit(trials, _GLANCE)))
+    return min(grown, key=len, default=places), bool(grown)
 
 
 def _size_fence(trials: Trials, proof: int, counts: tuple[int, ...]) -> tuple[int, bool]:
@@ -125,12 +126,14 @@ def _size_fence(trials: Trials, proof: int, counts: tuple[int, ...]) -> tuple[in
     return min(costs, key=costs.__getitem__), False
 
 
-def _harden(trials: Trials, places: Array, streak: int, offset: float, until: float) -> tuple[Array, int]:
-    """Mend rare misses too, until a streak of fits passes or the share `until` of the budget has gone.
+def _harden(
+    trials: Trials, places: Array, streak: int, offset: float, share: float, most: int
+) -> tuple[Array, int]:
+    """Mend rare misses too, until a streak of fits passes or this `share` of the budget has gone.
 
     Gives the rows that lasted longest, and for how many fits. The first fit is from the project's own seed.
     """
-    best, record, lasted = places, 0, 0
+    best, record, lasted, until = places, 0, 0, trials.used + share
     while True:
         passes = 0
         while passes < streak:
@@ -141,32 +144,30 @@ def _harden(trials: Trials, places: Array, streak: int, offset: float, until: fl
         # Later rows guard against more misses, so they win anything near a tie.
         if 2 * passes >= record:
             best, record, lasted = places, max(record, passes), passes
-        if passes == streak or trials.used > until or len(places) >= _MOST_ROWS:
+        if passes == streak or trials.used > until:
             return best, lasted
         # Moving a row to suit one odd fit would spoil the rest, so only a near miss or a common one does it.
-        is_full = len(places) == _PLENTY and record >= min(_GLANCE, streak)
-        is_common = passes < _GLANCE or miss.distance <= trials.tolerance
-        may_move = is_common and offset not in _TIGHT
+        may_move = offset not in _TIGHT and (passes < _GLANCE or miss.distance <= trials.tolerance)
         if may_move and (moved := _move_row(trials, miss, places)) is not None:
             places = moved
-        elif not is_full:
+        elif len(places) < most:
             places = np.vstack([places, _place_row(trials, miss, places, offset)])
-        elif not passes:
+        else:
             return best, lasted
 
 
-def _grow(trials: Trials, offset: float, streak: int) -> Array | None:
-    """Mend misses, from no rows, until a streak of fits passes. None if a fence would be as short."""
+def _grow(trials: Trials, offset: float, streak: int) -> tuple[Array, bool]:
+    """Mend misses, from no rows, until a streak of fits passes (True) or a fence would be as short."""
     places, moves = _NONE, 0
     while miss := _find_miss(trials, places, streak, _PASS):
         if trials.used > 0.6 or len(places) >= _PLENTY:
-            return None
+            return places, False
         may_move = moves < (2 if len(places) < 0.8 * _PLENTY else 6)
         if may_move and (moved := _move_row(trials, miss, places)) is not None:
             places, moves = moved, moves + 1
         else:
             places, moves = np.vstack([places, _place_row(trials, miss, places, offset)]), 0
-    return places
+    return places, True
 
 
 def _move_row(trials: Trials, miss: Miss, places: Array) -> Array | None:

@@ -17,6 +17,7 @@ from .effort import round_points, sketch_lines
 _UNIT = View((0.0, 1.0), (0.0, 1.0))
 _SPACING = 0.002
 _TICKS = 129
+_LOOSE_END = 0.03  # of the view
 _BEND = 2.0  # the radius, as a share of the view, below which a bend draws more of a fence's rows
 
 
@@ -24,7 +25,7 @@ class Miss(NamedTuple):
     """The worst gap between a boundary and the curve.
 
     At the spot numbered `spot`, the boundary has strayed toward class 1 if `side` is 1, or class 0 if it is
-    -1. If it follows the whole curve but has a part to spare, `stray` is the worst place in that part.
+    -1. If it follows the whole curve but has a part to spare, `stray` is a place within that part.
     """
 
     distance: float
@@ -62,6 +63,27 @@ class Target:
         self._grid_points = self._to_points(self._grid)
         self._grid_labels = self.label(self._grid_points)
         self._grid_gaps = self._tree.query(self._grid, eps=0.05)[0]
+        self._require_boundary()
+
+    def _require_boundary(self) -> None:
+        """A boundary can't end in the open, nor can the classes swap anywhere but on it."""
+        name = self.curve.label or self.curve.write()
+        sides = np.array([-1.0, 1.0, np.nan])[self._grid_labels].reshape(_TICKS, _TICKS)
+        swaps = np.concatenate([np.empty((0, 2)), *sketch_lines(sides)])
+        if self.measure_gaps(swaps).max(initial=0.0) > _LOOSE_END:
+            raise InputError(
+                f"{name} jumps through infinity within the table's range, which a boundary can't do. "
+                "Multiply out the division, as in x·y = 1 for y = 1/x."
+            )
+        opened = [branch for branch in self._branches if not self._is_closed(branch)]
+        ends = self.spots[[branch[end] for branch in opened for end in (0, -1)]]
+        is_alone = (np.abs(ends[:, None] - ends).max(axis=2) < _LOOSE_END).sum(axis=1) == 1
+        if len(loose := ends[is_alone & (np.abs(ends - 0.5).max(axis=1) < 0.5 - _LOOSE_END)]):
+            x, y = self.view.to_positions(loose[0]).tolist()
+            raise InputError(
+                f"{name} ends near ({x:.4g}, {y:.4g}), and a boundary can't end within the table's range. "
+                "Write it so that it has a value everywhere, as in x = y² for y = sqrt(x)."
+            )
 
     def _to_points(self, places: Array) -> Array:
         return self.view.to_points(places)[:, : len(self._inputs)]
@@ -147,6 +169,7 @@ class Target:
 
     def measure(self, model: Model, tolerance: float) -> Miss:
         """A quick estimate, by interpolation on a grid. Gaps below `tolerance` count as following."""
+        from scipy.ndimage import distance_transform_edt
         from scipy.spatial import KDTree
 
         scores = model.scores(self._grid_points)[:, 0]
@@ -162,8 +185,9 @@ class Target:
         side = -1 if model.scores(self._to_points(self.spots[[spot]]))[0, 0] > 0 else 1
         if not is_spare:
             return Miss(distance, spot, side)
-        depths = self._grid_gaps * (self._grid_labels == (scores <= 0))
-        is_deep = depths.max() > 0.8 * strays.max()
+        # A row at the heart of a spare part does more than one at its rim, which would only shave it.
+        is_wrong = (self._grid_labels == (scores <= 0)) & (self._grid_gaps > tolerance)
+        depths = distance_transform_edt(np.pad(is_wrong.reshape(_TICKS, _TICKS), 1))[1:-1, 1:-1]
         return Miss(
-            distance, spot, side, self._grid[depths.argmax()] if is_deep else boundary[strays.argmax()]
+            distance, spot, side, self._grid[depths.argmax()] if depths.any() else boundary[strays.argmax()]
         )
