@@ -116,10 +116,16 @@ def add_nodes(text: str, nodes: int) -> Scene:
     )
 
 
+def start_deep() -> Project:
+    """About half of all random starts get stuck, so this takes the first one that doesn't."""
+    project = sample(WAVE, 61, "12,12,12:relu").with_settings(optimizer="adam", budget=600)
+    starts = (project.with_settings(seed=seed) for seed in range(10))
+    return next((start for start in starts if measure_unexplained(train(start)[0]) < CLOSE), project)
+
+
 @LESSON.step("A deep ReLU network", Slider("Training steps", 0, 600, 20, start=0, answer=600))
 def go_deep(steps: int) -> Scene:
-    project = sample(WAVE, 61, "12,12,12:relu").with_settings(optimizer="adam", budget=max(1, steps))
-    project, run = train(project)
+    project, run = train(start_deep().with_settings(budget=max(1, steps)))
     project = project if steps else project.with_hand_set(run.frames[0].step.model())
     left, losses = measure_unexplained(project), trace_loss(run.frames[: None if steps else 1])
     history = draw_losses({"": losses})
@@ -134,7 +140,8 @@ def go_deep(steps: int) -> Scene:
         if steps
         else "Random weights draw a curve that has nothing to do with the rows.",
         takeaway=f"It looks like a curve, but it is {count_pieces(project)} straight pieces. Each step was "
-        "the same as for one neuron: every weight moved a little way downhill.",
+        "much as for one neuron: every weight moved a little way downhill. From some random starts, it gets "
+        "stuck instead.",
         project=project,
         figures={"The rows and the network": draw_fit(project), "The error so far": history},
         readings={"Straight pieces": str(count_pieces(project)), "Error left": spell_share(left)},

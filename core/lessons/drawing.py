@@ -74,7 +74,7 @@ def _tidy_captions(figure: Figure, *, has_values: bool) -> None:
             _, _, text, align, across, down, color = label
             if down and side and not has_values:
                 down = side * (abs(outside[0][5]) + 2 + 17 * outside[::side].index(label))
-            elif down and node == max(nodes):
+            elif down and node == max(nodes) and node[0] > 2:
                 across += 9  # The output's links all come from the left.
             text = text.replace("pass-through", "pass").replace("-", "−")
             figure.add_labels(node, [text], (across, down), align, color)

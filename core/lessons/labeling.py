@@ -9,7 +9,7 @@ from ..shared_types import Array
 
 _LETTER, _LINE = 6.6, 15.0  # pixels, in the lessons' larger type
 _SIDES = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
-_ALONG = (0.33, 0.67, 0.5, 0.4, 0.6)  # Links cross in the middle, where a label could belong to either.
+_ALONG, _OFF_MIDDLE = (0.5, 0.4, 0.6, 0.3, 0.7), (0.3, 0.7, 0.25, 0.75)
 _CROSSING = 10.0
 """What each pixel of line under a label costs, against a square pixel of dot or label."""
 
@@ -47,7 +47,7 @@ class Sheet:
 
     def _cost(self, box: Array) -> int:
         outside = _overlap(box, box) - _overlap(box, np.append([0, 0], self.size))
-        crossed = ((self.ink > box[:2]) & (self.ink < box[2:])).all(axis=1).sum()
+        crossed = ((self.ink > box[:2] - 2) & (self.ink < box[2:] + 2)).all(axis=1).sum()
         return round(4 * (_overlap(box, np.array(self.boxes)) + outside) + _CROSSING * float(crossed))
 
     def _trace(self, line: Array) -> Array:
@@ -69,9 +69,12 @@ def add_names(figure: Figure, points: Array, names: Sequence[str], size: tuple[f
 def add_weights(figure: Figure, links: Sequence[tuple[Array, str]], size: tuple[float, float]) -> None:
     """Write each (line, text) of a diagram somewhere along its line."""
     sheet = Sheet(figure, size)
-    for line, text in links:
+    middles = np.array([line.mean(axis=0) for line, _ in links])
+    for (line, text), middle in zip(links, middles, strict=True):
+        # Where links cross, a label could belong to either.
+        along = _OFF_MIDDLE if np.isclose(middles, middle).all(axis=1).sum() > 1 else _ALONG
         stops = np.linspace(0, 1, len(line))
-        sheet.write(text, np.column_stack([np.interp(_ALONG, stops, values) for values in line.T]), 4)
+        sheet.write(text, np.column_stack([np.interp(along, stops, values) for values in line.T]), 5)
 
 
 def _surround(center: Array, text: str) -> Array:

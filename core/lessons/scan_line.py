@@ -191,7 +191,7 @@ def name_line(slope: float, intercept: float) -> Scene:
         task="Lay the dashed line between the two dotted ones.",
         is_done=is_done,
         hint="Turn it with the slope first. Then raise or lower it with the intercept.",
-        takeaway=f"The formula read from the network is ${formula}$. All its "
+        takeaway=f"The network reads as ${formula}$. All its "
         f"{count_free_parameters(project.model)} weights come down to a line that you could draw with a "
         "ruler.",
         project=project,
