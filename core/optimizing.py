@@ -1,19 +1,25 @@
 """Optimizing a whole project: choose a design and penalty if that is still to do, then fit."""
 
-from contextlib import suppress
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from .errors import InputError
-from .fitting.choosing import choose, list_designs
+from .fitting.choosing import NETWORKS, choose, list_designs
 from .fitting.driver import Run, Watcher
-from .fitting.forcing_rows import fit_forcing
+from .fitting.forcing_rows import find_ignored, fit_forcing
+from .fitting.metrics import find_wrong, measure_mse
 from .fitting.power_terms import choose_terms
 from .fitting.reasons import explain
 from .fitting.settings import Settings
+from .fitting.validating import USUAL_PENALTY
 from .models.model import Model
 from .models.network import Network
 from .project import Outcome, Project
 from .shared_types import Progress, ignore_progress
+from .tables.samples import Samples
+
+_MOST_DAMAGE = 0.1
 
 
 def optimize(
@@ -26,28 +32,21 @@ def optimize(
     """The project with optimized weights, and the run that made them.
 
     A search for the design or the penalty runs once; later calls reuse its choice, so a click stays quick.
+    When new rows ask more than the chosen design can give, `auto` moves on to a larger one.
     """
     training = project.split[0]
     if not len(training):
         raise InputError("There are no complete rows to train on. Add some rows first.")
-    is_searching = fresh and project.choice is None and len(training) > 1
-    if is_searching:
+    if fresh and project.choice is None and len(training) > 1:
         project = _search(project, progress)
     forcing = project.table.forcing[training.rows]
-    run = fit_forcing(project.model, training, forcing, settings_for(project), fresh=fresh, watch=watch)
-    has_outgrown = (
-        project.design == "auto" and project.aim == "exact" and run.stop in ("stalled", "converged")
-    )
-    if (
-        has_outgrown
-        and fresh
-        and not is_searching
-        and project.choice
-        and project.settings.optimizer == "auto"
-    ):
-        # New rows have made the chosen design too simple to fit them all.
-        return optimize(replace(project, choice=None), progress=progress, watch=watch)
-    return adopt(project, run), run
+    insist = project.aim == "general" and project.settings.optimizer == "auto"
+    while True:
+        settings = settings_for(project)
+        run = fit_forcing(project.model, training, forcing, settings, fresh=fresh, watch=watch, insist=insist)
+        if not fresh or not (larger := _list_larger_designs(project, run)):
+            return adopt(project, run), run
+        project = _choose_among(larger, project, progress)
 
 
 def adopt(project: Project, run: Run) -> Project:
@@ -61,23 +60,56 @@ def settings_for(project: Project) -> Settings:
     is_penalized = project.aim == "general" and project.settings.optimizer == "auto"
     if not is_penalized or not isinstance(project.model, Network):
         return replace(project.settings, penalty=0.0)
-    return replace(project.settings, penalty=(project.choice and project.choice.chosen.penalty) or 0.1)
+    return replace(
+        project.settings, penalty=project.choice.chosen.penalty if project.choice else USUAL_PENALTY
+    )
 
 
 def _search(project: Project, progress: Progress) -> Project:
     training, settings = project.split[0], project.settings
+    if project.design == "auto":
+        return _choose_among(list_designs(training, len(project.derived)), project, progress)
     if project.design == "power":
         terms = choose_terms(project.roles.inputs, training, replace(settings, optimizer="auto"), progress)
         project = replace(project, model=project.with_design(f"power:{terms}").model)
-    models: dict[str, Model] = {project.design: project.model}
-    if project.design == "auto":
-        models = {}
-        for design in list_designs(training):
-            if not (project.derived and design.startswith("power")):
-                with suppress(InputError):  # With many inputs and classes, a design can pass the limits.
-                    models[design] = project.with_design(design).model
-    elif project.aim == "exact" or settings.optimizer != "auto":
+    if project.aim == "exact" or settings.optimizer != "auto":
         return project
-    baseline = project.with_design("line").model
-    choice = choose(list(models.items()), baseline, training, project.aim, settings, progress)
-    return replace(project, model=models[choice.chosen.design], choice=choice)
+    return _choose_among([project.chosen_design], project, progress)
+
+
+def _choose_among(designs: Sequence[str], project: Project, progress: Progress) -> Project:
+    def build(design: str) -> Model:
+        # A design that the person chose may have locks and links of its own.
+        return project.with_design(design).model if project.design == "auto" else project.model
+
+    line = project.with_design("line").model
+    choice = choose(designs, build, line, project.split[0], project.aim, project.settings, progress)
+    progress(1.0, "Optimizing")
+    return replace(project, model=build(choice.chosen.design), choice=choice)
+
+
+def _list_larger_designs(project: Project, run: Run) -> list[str]:
+    """What to choose from, if `run` shows that the rows have outgrown the design that `auto` chose."""
+    training, choice = project.split[0], project.choice
+    can_grow = project.design == "auto" and project.settings.optimizer == "auto" and len(training) > 1
+    if not can_grow or choice is None or run.stop == "stopped":
+        return []
+    designs, chosen = list_designs(training, len(project.derived)), choice.chosen.design
+    designs = designs[designs.index(chosen) + 1 :] if chosen in designs else list(NETWORKS)
+    if project.aim == "exact":
+        return designs if run.stop in ("stalled", "converged") else []
+    forcing = project.table.forcing[training.rows]
+    if not forcing.any():
+        return []
+    is_outgrown = find_ignored(run, training, forcing).any()
+    if not forcing.all():
+        is_outgrown |= _measure_damage(run.model, training.take(~forcing), choice.chosen.error) > _MOST_DAMAGE
+    # Every other size is skipped, since each try keeps a click waiting.
+    return [design for design in designs if design in NETWORKS[1::2]][:1] if is_outgrown else []
+
+
+def _measure_damage(model: Model, others: Samples, expected: float) -> float:
+    """What meeting the forcing rows cost the `others`, as a share of those rows or of the target's spread."""
+    if others.classes:
+        return float(find_wrong(model, others).mean()) - expected
+    return (math.sqrt(measure_mse(model, others)) - expected) / (float(others.targets.std()) or 1.0)

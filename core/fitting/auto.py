@@ -77,7 +77,7 @@ def optimize(problem: Problem) -> Steps:
     if not isinstance(model, Network):
         return search_power_sum(problem)
     if any(node.activation == "step" for node in model.wiring.nodes):
-        return harden(problem, model, _fit_smooth)
+        return harden(problem, model, _fit_smooth, choose_budget(problem))
     return _fit_smooth(problem, model)
 
 

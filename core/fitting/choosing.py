@@ -1,41 +1,26 @@
-"""Choosing a design and a penalty by cross-validation."""
+"""Choosing a design and a penalty: the simplest that does as well as the best."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from ..errors import InputError
-from ..models.designs import count_free_parameters
 from ..models.model import Model
-from ..models.network import Network
-from ..shared_types import Array, Progress, ignore_progress
+from ..shared_types import Progress, ignore_progress
 from ..tables.samples import Samples
-from .driver import fit
-from .metrics import count_confusion
+from .power_terms import choose_terms
 from .settings import Settings
+from .validating import Score, Validator
+from .validating import Trial as Trial
 
 Aim: TypeAlias = Literal["exact", "general"]
 
-_SEARCH_ROWS = 3_000
-_FOLD_BUDGET = 120
-_CLASS_PENALTIES = (3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)
-_NUMBER_PENALTIES = (10.0, 1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-6, 1e-9)
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A design at its best penalty. `error` is the cross-validated share of rows wrong, or RMS error.
-
-    `misses` counts the wrong rows of each class.
-    """
-
-    design: str
-    parameters: int
-    penalty: float
-    error: float
-    misses: tuple[int, ...]
+NETWORKS = ("3:tanh", "8:tanh", "16:tanh", "16,16:tanh")
+_LAST_RESORT_PENALTY = 0.03
+_STEADY = 0.01  # a cross-validated loss that no larger design need improve on
 
 
 @dataclass(frozen=True)
@@ -53,137 +38,116 @@ class Choice:
     digest: str
 
 
-def list_designs(samples: Samples) -> list[str]:
-    """The designs that `auto` tries, simplest first."""
+def list_designs(samples: Samples, derived: int = 0) -> list[str]:
+    """The designs that `auto` tries, simplest first, when there are also so many `derived` inputs.
+
+    `power` stands for a sum of two terms or more.
+    """
     inputs = samples.inputs.shape[1]
-    simple = ["line", *["power:1"] * (not samples.classes and inputs <= 4), *["quadratic"] * (inputs <= 6)]
-    simple += ["cubic"] * (inputs == (2 if samples.classes else 1) and samples.classes <= 2)
-    simple += ["power:2"] * (not samples.classes and inputs <= 2)
-    return [*simple, "3:tanh", "8:tanh", "16:tanh", "16,16:tanh"]
-
-
-class _Validator:
-    """Scores models on rows that they weren't trained on, always over the same folds."""
-
-    def __init__(self, samples: Samples, settings: Settings, tick: Callable[[], None]) -> None:
-        self.samples = samples = _thin(samples, settings.seed)
-        self.settings = Settings(seed=settings.seed, goal=settings.goal, relative=settings.relative)
-        self._tick = tick
-        count = min(len(samples), 5 if len(samples) <= 1_000 else 3)
-        self.folds = np.empty(len(samples), int)
-        self.folds[samples.deal(settings.seed)] = np.arange(len(samples)) % count
-
-    def score(self, design: str, model: Model, penalty: float) -> tuple[Trial, Array]:
-        """The trial, and each row's loss. The loss tells close rivals apart better than a count of misses."""
-        samples = self.samples
-        settings = replace(
-            self.settings, penalty=penalty, budget=_FOLD_BUDGET if penalty else 3 * _FOLD_BUDGET
-        )
-        losses, predicted = np.empty(len(samples)), np.empty(len(samples))
-        for fold in range(self.folds.max() + 1):
-            self._tick()
-            held, fitted = (
-                samples.take(self.folds == fold),
-                fit(model, samples.take(self.folds != fold), settings).model,
-            )
-            predicted[self.folds == fold] = fitted.predict(held.inputs)
-            if samples.classes:
-                chances = fitted.outputs(held.inputs)
-                chances = chances if samples.classes > 2 else np.column_stack([1 - chances, chances])
-                own = np.nan_to_num(chances[np.arange(len(held)), held.targets])
-                losses[self.folds == fold] = -np.log(np.maximum(own, 0.01))
-        misses: tuple[int, ...] = ()
-        if samples.classes:
-            right = count_confusion(samples.targets, predicted.astype(int), samples.classes).diagonal()
-            misses = tuple((np.bincount(samples.targets, minlength=samples.classes) - right).tolist())
-            error = sum(misses) / len(samples)
-        else:
-            spread = float(samples.targets.std()) or 1.0
-            losses = np.nan_to_num(np.abs(predicted - samples.targets) / spread, nan=10.0).clip(0, 1e6) ** 2
-            error = spread * float(np.sqrt(losses.mean()))
-        return Trial(design, count_free_parameters(model), penalty, error, misses), losses
-
-    def tune(self, design: str, model: Model, first: float) -> tuple[Trial, Array]:
-        """Walk the penalties from `first` in whichever direction helps. A power sum takes none."""
-        if not isinstance(model, Network):
-            return self.score(design, model, 0.0)
-        ladder = _CLASS_PENALTIES if self.samples.classes else _NUMBER_PENALTIES
-        at = start = ladder.index(first) if first in ladder else 3
-        best = self.score(design, model, ladder[at])
-        for direction in (1, -1):
-            while 0 <= at + direction < len(ladder) and (direction == 1 or at <= start):
-                rival = self.score(design, model, ladder[at + direction])
-                if not rival[1].mean() < 0.998 * best[1].mean():
-                    break
-                at, best = at + direction, rival
-        return best
-
-
-def _thin(samples: Samples, seed: int) -> Samples:
-    """A fair sample of a large table, small enough to search quickly."""
-    if len(samples) <= _SEARCH_ROWS:
-        return samples
-    return samples.take(samples.deal(seed)[np.linspace(0, len(samples) - 1, _SEARCH_ROWS).astype(int)])
+    takes_powers = not samples.classes and inputs <= 4 and not derived
+    simple = {
+        "line": True,
+        "power:1": takes_powers,
+        "quadratic": inputs + derived <= 6,
+        "cubic": inputs == (2 if samples.classes else 1) and samples.classes <= 2,
+        "power": takes_powers,
+    }
+    return [*(design for design, suits in simple.items() if suits), *NETWORKS]
 
 
 def choose(
-    models: Sequence[tuple[str, Model]],
+    designs: Sequence[str],
+    build: Callable[[str], Model],
     baseline: Model,
     samples: Samples,
     aim: Aim,
     settings: Settings,
     progress: Progress = ignore_progress,
 ) -> Choice:
-    """Pick from named `models`, which come simplest first, and compare the pick with a straight line.
+    """Pick from `designs`, which come simplest first, and compare the pick with the straight line `baseline`.
 
-    For `general`: the simplest that predicts as well as the best. For `exact`: the simplest that fits every row.
+    For `general`: the simplest that predicts as well as the best. For `exact`: the simplest that fits every
+    row, or else the closest.
     """
     if len(samples) < 2:
         raise InputError("Choosing a design needs at least two complete rows.")
-    share, doing = 0.0, ""
-    validator = _Validator(samples, settings, lambda: progress(share, doing))
-    scored: list[tuple[Trial, Array]] = []
-    if aim == "exact":
-        fits = []
-        for index, (design, model) in enumerate(models):
-            share, doing = index / len(models), f"Trying {design}"
-            quick = replace(validator.settings, settle=False)
-            run = fit(model, validator.samples, quick, watch=lambda *_: bool(progress(share, doing)))  # type: ignore[func-returns-value]  # noqa: B023
-            fits.append((run.mse, index))
-            if run.stop in ("goal", "conflict"):
-                break
-        scored.append(validator.score(*models[min(fits)[1]], 0.0))
-        chosen = scored[0][0]
-    else:
-        for index, (design, model) in enumerate(models):
-            share, doing = index / len(models), f"Trying {design}"
-            scored.append(validator.tune(design, model, scored[-1][0].penalty if index > 1 else 0.0))
-            best = min(scored, key=lambda pair: pair[1].mean())
-            chosen = next(trial for trial, losses in scored if _is_as_good(trial, losses, *best))
-            is_perfect = not chosen.error if samples.classes else best[1].mean() < 1e-12
-            # Depth is slow to try, and helps only where width was still helping.
-            if is_perfect or (
-                design == "16:tanh"
-                and not chosen.design.endswith(("8:tanh", "16:tanh"))
-                and best[1].mean() < 0.5
-            ):
-                break
-    trials = tuple(trial for trial, _ in scored)
-    line = (
-        next((trial for trial in trials if trial.design == "line"), None)
-        or validator.tune("line", baseline, 0.0)[0]
-    )
-    tested = validator.samples
+    share, doing = 0.0, "Dealing the rows"
+    progress(share, doing)
+    validator = Validator(samples, settings, lambda: progress(share, doing))
+
+    def build_each() -> Iterator[tuple[str, Model]]:
+        nonlocal share, doing
+        for index, design in enumerate(designs):
+            share, doing = index / len(designs), f"Trying {design}"
+            if design == "power":
+                terms = choose_terms(
+                    baseline.inputs, validator.studied, validator.settings, lambda *_: progress(share, doing)
+                )
+                design = f"power:{max(2, terms)}"
+            yield design, build(design)
+
+    chosen, scores = (_choose_exact if aim == "exact" else _choose_general)(build_each(), validator)
+    trials = tuple(score.trial for score in scores)
+    line = next((t for t in trials if t.design == "line"), None) or validator.tune("line", baseline).trial
+    tested = validator.tested
     counts = tuple(np.bincount(tested.targets, minlength=tested.classes).tolist()) if tested.classes else ()
-    return Choice(chosen, line, trials, len(tested), counts, samples.digest)
+    return Choice(chosen.trial, line, trials, len(tested), counts, samples.digest)
 
 
-def _is_as_good(trial: Trial, losses: Array, best: Trial, best_losses: Array) -> bool:
-    """Within a standard error of the best, row for row; or, for classes, with no more misses in any."""
-    gaps = losses - best_losses
-    standard_error = float(gaps.std()) / len(gaps) ** 0.5
-    if trial.misses and max(np.subtract(trial.misses, best.misses)) <= 0 and best.error < 0.05:
+def _choose_exact(models: Iterator[tuple[str, Model]], validator: Validator) -> tuple[Score, list[Score]]:
+    scores, missed = [], []
+    for design, model in models:
+        run = validator.fit(model, validator.studied, replace(validator.settings, settle=False))
+        if run.stop not in ("goal", "conflict"):
+            missed.append((run.mse, design, model))
+            continue
+        scores.append(validator.score(design, model, 0.0))
+        # A network that can only just pass through noisy numbers swings wildly between them.
+        if validator.tested.classes or design not in NETWORKS or scores[-1].loss < _STEADY:
+            break
+    if not scores:
+        _, design, model = min(missed, key=lambda entry: entry[0])
+        scores.append(validator.score(design, model, 0.0))
+    return _pick_simplest(scores), scores
+
+
+def _choose_general(models: Iterator[tuple[str, Model]], validator: Validator) -> tuple[Score, list[Score]]:
+    tested = validator.tested
+    scores: list[Score] = []
+    for design, model in models:
+        scores.append(validator.tune(design, model, min((score.loss for score in scores), default=1.0)))
+        chosen = _pick_simplest(scores)
+        if not chosen.trial.error if tested.classes else chosen.loss < validator.settings.goal:
+            break
+        guessing = 1 - np.bincount(tested.targets).max() / len(tested) if tested.classes else 0.0
+        is_lost = chosen.trial.error > 0.7 * guessing if tested.classes else chosen.loss > 0.5
+        # Depth is slow to try, and helps only where width was still helping or nothing has.
+        if design == NETWORKS[-2] and chosen.trial.design not in NETWORKS[1:] and not is_lost:
+            break
+        if design == NETWORKS[-1] and tested.classes and is_lost:
+            # On a fine pattern, such as two spirals, confident misses outweigh all that a network gets right.
+            bold = validator.score(design, model, _LAST_RESORT_PENALTY)
+            if _has_fewer_misses(bold, chosen):
+                chosen = scores[-1] = bold
+    return chosen, scores
+
+
+def _pick_simplest(scores: list[Score]) -> Score:
+    best = min(scores, key=lambda score: score.loss)
+    return next(score for score in scores if _is_as_good(score, best))
+
+
+def _is_as_good(score: Score, best: Score) -> bool:
+    """Within a standard error of the best, row for row; or, with few misses, no more of them in any class."""
+    misses = score.trial.misses
+    if misses and max(np.subtract(misses, best.trial.misses)) <= 0 and best.trial.error < 0.05:
         return True
-    return bool(
-        gaps.mean() <= min(standard_error, 0.5 * best_losses.mean()) + 0.01 * best_losses.mean() + 1e-12
-    )
+    gaps = score.losses - best.losses
+    standard_error = float(gaps.std()) / math.sqrt(len(gaps))
+    return bool(gaps.mean() <= min(standard_error, 0.5 * best.loss) + 0.01 * best.loss + 1e-12)
+
+
+def _has_fewer_misses(score: Score, rival: Score) -> bool:
+    """By more than chance would give, counting the rows on which the two differ (McNemar's test)."""
+    lead = int(rival.is_wrong.sum()) - int(score.is_wrong.sum())
+    return lead > 2 * math.sqrt(np.count_nonzero(score.is_wrong != rival.is_wrong))

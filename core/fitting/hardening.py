@@ -3,21 +3,42 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import islice
+
+import numpy as np
 
 from ..models.network import Network
 from .metrics import measure_mse
 from .problem import Problem, Step, Steps
 
 _MOST_ATTEMPTS = 40
+_STEEPENINGS = 4
+_STEPS_PER_FIT = 150
 
 
-def harden(problem: Problem, model: Network, fit_smooth: Callable[[Problem, Network], Steps]) -> Steps:
-    """Fit with sigmoids, then turn them back into steps a layer at a time, refitting what follows."""
+def harden(
+    problem: Problem, model: Network, fit_smooth: Callable[[Problem, Network], Steps], allowance: int
+) -> Steps:
+    """Fit with sigmoids, then turn them back into steps a layer at a time, refitting what follows.
+
+    New attempts are made until the smooth fits have taken `allowance` steps in all.
+    """
     nodes, layers, targets = model.wiring.nodes, model.wiring.layers, model.wiring.ends[1]
     soft = model
     for index, node in enumerate(nodes):
         soft = soft.with_node(index, "sigmoid", node.steepness) if node.activation == "step" else soft
     hidden = sorted({node.layer for node in nodes if node.activation == "step"} - {nodes[-1].layer})
+
+    def refit(task: Problem, stage: Network) -> Network:
+        nonlocal allowance
+        if stage.locked.all():
+            return stage
+        steps = list(
+            islice(fit_smooth(replace(task, model=stage), stage), _STEPS_PER_FIT if hidden else None)
+        )
+        allowance -= len(steps)
+        best = steps[-1] if steps[-1].mse < task.goal else min(steps, key=lambda step: step.merit)
+        return stage.with_parameters(best.model().parameters)
 
     def show(stage: Network) -> Step:
         mse = measure_mse(model.with_parameters(stage.parameters), problem.samples)
@@ -27,15 +48,21 @@ def harden(problem: Problem, model: Network, fit_smooth: Callable[[Problem, Netw
         yield show(soft)
     for attempt in range(_MOST_ATTEMPTS if hidden and problem.fresh else 1):
         seed = (problem.settings.seed + 7919 * attempt) % 2**32
-        settings, stage = replace(problem.settings, seed=seed, settle=not hidden), soft
-        for layer in [0, *hidden]:
-            for index in layers[layer]:
-                stage = stage.with_node(index, nodes[index].activation, nodes[index].steepness)
-            stage = replace(stage, locked=model.locked | (targets < layers[layer].stop))
-            if stage.locked.all():
-                continue
-            steps = list(fit_smooth(replace(problem, model=stage, settings=settings), stage))
-            best = steps[-1] if steps[-1].mse < problem.goal else min(steps, key=lambda step: step.merit)
-            stage = stage.with_parameters(best.model().parameters)
+        task = replace(problem, settings=replace(problem.settings, seed=seed, settle=not hidden))
+        stage = refit(task, soft)
+        yield show(stage)
+        task = replace(task, fresh=False)
+        for layer in hidden:
+            steps = [index for index in layers[layer] if nodes[index].activation == "step"]
+            # What follows leans on the sigmoids' gentle slopes, and has to be weaned from them.
+            for _ in range(_STEEPENINGS):
+                steeper = np.where(np.isin(targets, steps) & ~stage.locked, 2.0, 1.0) * stage.parameters
+                stage = refit(task, stage.with_parameters(steeper))
+                yield show(stage)
+            for index in steps:
+                stage = stage.with_node(index, "step", nodes[index].steepness)
+            stage = refit(task, replace(stage, locked=model.locked | (targets < layers[layer].stop)))
             yield show(stage)
+        if allowance < 0:
+            break
     return None

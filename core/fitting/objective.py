@@ -27,7 +27,7 @@ class Objective:
     Vectors hold the free parameters only, and `restore` turns one into a model.
     After `measure`, `mse` is the MSE there in table units, and
     `gradient` and `linearize` refer to that point. `precision` is the type of the row-by-row arithmetic.
-    `pulse` is called before each few thousand rows are measured.
+    `pulse` is called between the stages of setting up, and before each few thousand rows are measured.
     """
 
     def __init__(
@@ -40,10 +40,13 @@ class Objective:
         precision: type = np.float64,
         pulse: Callable[[], None] = lambda: None,
     ) -> None:
+        pulse()
         features = model.require_domain(samples)
+        pulse()
         numbers = None if samples.classes else samples.targets
         self.model, self.classes, self._pulse = model, samples.classes, pulse
         self.scaling = scaling = Scaling(model, features if standardize else None, numbers)
+        pulse()
         self.free, self.restore = scaling.free, scaling.to_model
         is_weight = (
             model.wiring.ends[0] != BIAS if isinstance(model, Network) else np.zeros_like(model.locked)

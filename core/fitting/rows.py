@@ -25,8 +25,10 @@ class Conflicts:
 def arrange(samples: Samples) -> tuple[Samples, Conflicts]:
     """Sort by a hash of the inputs. Row order then can't matter, and equal inputs are neighbors."""
     bits = (samples.inputs + 0.0).view(np.uint64)
-    bits = (bits ^ (bits >> 31)) * _MIXERS[: bits.shape[1]]
-    keys = (bits ^ (bits >> 29)).dot(_MIXERS[: bits.shape[1]])
+    bits ^= bits >> 31
+    bits *= _MIXERS[: bits.shape[1]]
+    bits ^= bits >> 29
+    keys = bits.dot(_MIXERS[: bits.shape[1]])
     order = keys.argsort()
     ordered = keys[order]
     if not (ordered[1:] == ordered[:-1]).any():

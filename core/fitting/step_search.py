@@ -6,7 +6,6 @@ import numpy as np
 
 from ..models.network import Network
 from ..models.wiring import BIAS
-from .metrics import measure_mse
 from .objective import Objective
 from .problem import Problem, Step, Steps
 from .settings import LossName
@@ -30,7 +29,8 @@ def optimize(problem: Problem) -> Steps:
         sources, targets = (ends[objective.free] for ends in model.wiring.ends)
         into_output = targets >= model.wiring.layers[-1].start
         turns = [*np.argsort(sources == BIAS, kind="stable").tolist(), *[None] * bool(model.classes)]
-    mse = measure_mse(objective.restore(vector), problem.samples)
+    objective.measure(vector)
+    mse = objective.mse
     yield Step(partial(objective.restore, vector), mse, mse)
     while True:
         before = mse
