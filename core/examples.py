@@ -64,7 +64,7 @@ def _numbers(name: str, design: str, recipe: Recipe) -> Project:
 
 def _iris(recipe: Recipe) -> Project:
     table = _read("iris")
-    return Project.start(table, Roles(table.names[:4], "Species", "classes"))
+    return Project.start(table, Roles(table.names[:4], "Species", "classes")).with_telling_axes()
 
 
 def _generated(table: Table, design: str, recipe: Recipe, classes: tuple[str, ...]) -> Project:

@@ -165,6 +165,13 @@ class Project:
     def name_rows(self, rows: Array | Sequence[int]) -> list[str]:
         return name_rows(self.table, self.roles, np.asarray(rows, int))
 
+    def with_telling_axes(self) -> "Project":
+        """Of many inputs, plot the two that say most about the target."""
+        if len(self.roles.inputs) < 3:
+            return self
+        first, second = sorted(np.argsort(-self.samples.measure_relevance(), kind="stable")[:2].tolist())
+        return replace(self, axes=(self.roles.inputs[first], self.roles.inputs[second]))
+
     def with_table(self, table: Table) -> "Project":
         return replace(self, table=table).with_roles(self.roles)
 

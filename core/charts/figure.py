@@ -89,6 +89,7 @@ class Figure:
     ) -> None:
         """`size` is an area in pixels. Dots that stand for table `rows` can be dragged."""
         x, y = np.asarray(points, float).reshape(-1, 2).T
+        size *= 1.0 if shape in ("circle", "square") else 1.5  # Pointed shapes fill less of their square.
         fill, edge = ("transparent", color) if is_hollow else (color, PAPER)
         values: dict[str, Any] = {
             "x": x,

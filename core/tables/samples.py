@@ -63,3 +63,15 @@ class Samples:
         """Equal for samples that train alike."""
         parts = (self.inputs, self.targets, self.weights)
         return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:32]
+
+    def measure_relevance(self) -> Array:
+        """For each input, the share of the target's variance that a few bins along it explain."""
+        goals = np.eye(self.classes)[self.targets] if self.classes else self.targets[:, None]
+        goals, bins = goals - goals.mean(axis=0), int(np.clip(len(self) // 15, 2, 8))
+        shares = []
+        for column in self.inputs.T:
+            places = np.quantile(column, np.arange(1, bins) / bins).searchsorted(column)
+            sums = np.array([np.bincount(places, goal, bins) for goal in goals.T])
+            shares.append((sums**2 / np.bincount(places, minlength=bins).clip(1)).sum())
+        relevance: Array = np.array(shares) / (np.square(goals).sum() or 1.0)
+        return relevance

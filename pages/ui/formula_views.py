@@ -45,15 +45,13 @@ def show_rule(visit: Visit) -> None:
                     lines = find_curve_lines(project, formula.curve, figure.view)
                     figure.add_lines(lines, Style(line_color(2), 3, 4), "the formula")
                 circle_rows(figure, project, formula.differing, "they differ")
+        st.markdown("##### How far to trust the model")
+        unmeasured = "To measure it on new rows, set the aim to general, or hold rows out under Optimize."
+        show_notes(describe_trust(project) or [unmeasured])
+        show_accuracy(project, 260)
     with right:
         show_tools(visit, is_editable=False)
-        show_plot(figure, 370, is_editable=False)
-        st.markdown("##### How far to trust the model")
-        show_notes(
-            describe_trust(project)
-            or ["To measure it on new rows, set the aim to general, or hold rows out on the Optimize page."]
-        )
-        show_accuracy(project, 260)
+        show_plot(figure, 540, is_editable=False)
 
 
 def _choose_rule(readout: Readout) -> Rule:

@@ -108,7 +108,7 @@ def list_designs(project: Project) -> list[str]:
 
 
 def show_design(project: Project) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+    with st.container(horizontal=True, vertical_alignment="bottom", key="design"):
         editor(
             st.selectbox,
             "Design",

@@ -22,7 +22,7 @@ from core.tables.table import spell_number
 
 from .panels import show_if_unsettled
 from .plots import REMOVE, get_camera, get_target, get_view, show_plot
-from .state import Visit, read_widget, write_widget
+from .state import Visit, read_widget
 from .widgets import (
     action,
     bound,
@@ -208,23 +208,15 @@ def _show_slice(visit: Visit) -> None:
 def show_curves(visit: Visit, label: str = "Reference curve", *, is_scored: bool = True) -> None:
     """The reference curves, and a box to type another."""
 
-    def add() -> None:
-        text = read_widget("new curve").strip()
-        if not text:
-            visit.errors.pop("curve", None)
-        elif visit.edit(lambda project: project.with_curve(text), "curve"):
-            write_widget("new curve", "")
+    def add(text: str) -> None:
+        is_done = not text.strip() or visit.edit(lambda project: project.with_curve(text), "curve")
+        visit.kept["unfinished curve"] = "" if is_done else text
 
     def drop(curve: Curve, project: Project) -> Project:
         return replace(project, curves=tuple(other for other in project.curves if other != curve))
 
-    st.text_input(
-        label,
-        key="new curve",
-        on_change=add,
-        placeholder="Type one, such as y = x + 1",
-        help=CURVE_HELP,
-    )
+    text = visit.kept.get("unfinished curve", "")
+    bound(st.text_input, label, text, add, placeholder="Type one, such as y = x + 1", help=CURVE_HELP)
     show_refusal("curve")
     project = visit.project
     for index, curve in enumerate(project.curves):

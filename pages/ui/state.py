@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -29,6 +30,7 @@ class Visit:
     desk: Desk
     errors: dict[str, InputError] = field(default_factory=dict)
     kept: dict[str, Any] = field(default_factory=dict)
+    versions: Counter[str] = field(default_factory=Counter)
 
     @property
     def workspace(self) -> Workspace:
@@ -102,7 +104,13 @@ def read_widget(key: str) -> Any:
     return st.session_state.get(key)
 
 
-def write_widget(key: str, value: object) -> None:
-    """Only on a change, since a value that is set goes to the browser, where it would overwrite typing."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+def claim_key(name: str, value: object) -> str:
+    """The key for a widget that is to show `value`. It is a new one if the widget holds another.
+
+    Writing to the old widget would race with the browser, which sends every widget's value with each click
+    or timer tick: one that was already on its way would look like the person changing it back.
+    """
+    versions = get_visit().versions
+    if st.session_state.get(f"{name} {versions[name]}", value) != value:
+        versions[name] += 1
+    return f"{name} {versions[name]}"

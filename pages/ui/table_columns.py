@@ -50,7 +50,7 @@ def show_roles(table: Table, roles: Roles, use: Callable[[Change], object], key:
         return replace(old, classes=(*(other for other in old.classes if other != label), label))
 
     numeric = [column.name for column in table.columns if column.is_numeric and column.name != roles.target]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="bottom", key="roles"):
         control(
             st.selectbox,
             "Target",

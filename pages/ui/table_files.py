@@ -165,7 +165,7 @@ def show_import(visit: Visit) -> None:
     def start() -> None:
         assert intake.roles is not None
         require_trainable(table, intake.roles)
-        visit.desk.open(Project.start(table, intake.roles, title=intake.title))
+        visit.desk.open(Project.start(table, intake.roles, title=intake.title).with_telling_axes())
 
     if intake.roles is None and "roles" not in visit.errors:
         visit.attempt(guess, "roles")

@@ -15,7 +15,7 @@ from core.shared_types import Progress
 from core.tables.reading import parse_typed_number
 from core.tables.table import spell_number
 
-from .state import get_visit, read_widget, write_widget
+from .state import claim_key, get_visit, read_widget
 
 T = TypeVar("T")
 
@@ -54,8 +54,12 @@ def bound(
     widget: Callable[..., Any], label: str, value: object, use: Callable[[Any], object], **options: Any
 ) -> None:
     """A widget that always shows `value`, and calls `use` when the person changes it."""
-    key = options.pop("key", label)
-    write_widget(key, value)
+    key = claim_key(options.pop("key", label), value)
+    if widget == st.selectbox:
+        choices = list(options["options"])
+        options["index"] = choices.index(value) if value in choices else None
+    else:
+        options["default" if widget in (st.multiselect, st.pills, segments) else "value"] = value
     widget(label, key=key, on_change=lambda: use(read_widget(key)), **options)
 
 
@@ -103,6 +107,7 @@ def preference(widget: Callable[..., Any], label: str, default: T, **options: An
 def segments(label: str, *, options: Mapping[Any, str] | Sequence[str], **more: Any) -> None:
     """A segmented control on which one option is always chosen. A mapping gives each option's label."""
     labels = options if isinstance(options, Mapping) else {option: option for option in options}
+    more["default"] = more["default"] if more["default"] in labels else None
     st.segmented_control(label, list(labels), required=True, format_func=labels.__getitem__, **more)
 
 

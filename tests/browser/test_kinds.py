@@ -1,5 +1,7 @@
 """Numeric targets, many classes and many inputs all go from table to plot to formula."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
@@ -28,8 +30,8 @@ def test_four_inputs_are_shown_as_a_slice_and_all_reach_the_formula(tab, tmp_pat
     table = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (80, 4)).round(3), columns=list("pqrs"))
     table["total"] = table.p + 2 * table.q - 3 * table.r + table.s / 2
     table.to_csv(tmp_path / "t.csv", index=False)
-    tab.open().import_file(tmp_path / "t.csv").sees("A slice at r =")
-    tab.press("Axes and slice").choose("Up", "s").sees("A slice at q =")
+    tab.open().import_file(tmp_path / "t.csv").sees(re.compile("A slice at p = .*, s = "))
+    tab.press("Axes and slice").choose("Up", "s").sees(re.compile("A slice at p = .*, r = "))
     tab.page.keyboard.press("Escape")
     tab.go("Formula").sees("total = p + 2q - 3r + 0.5s")
 
@@ -46,3 +48,13 @@ def test_a_forced_curve_is_followed_and_can_be_undone(tab):
     assert float(score.split("At most ")[1].split("%")[0]) <= 1
     assert 10 < tab.go("Workbench").rows() <= 16
     assert tab.press("Undo").has_rows(10).go("Challenge").boundary == before
+
+
+def test_the_controls_follow_the_project_and_never_change_it_back(tab):
+    design = tab.page.get_by_role("combobox", name="Design")
+    # The search is long enough for the page's timer to send the old design back while the new one is shown.
+    tab.open().choose("Example", "Circle").choose("Example", "Iris").sees("Design auto, which chose")
+    tab.choose("Example", "x² + y²").go("Network")
+    expect(design).to_have_value("power:2")
+    tab.press("Undo")
+    expect(design).to_have_value("auto")
