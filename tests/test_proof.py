@@ -37,7 +37,8 @@ def random_network(activation, random, classes=2, derived=()):
     middles = np.nanmedian(model.scores(random.uniform(-5, 5, (200, 2))), axis=0)
     for output, middle in zip(model.wiring.layers[-1], middles, strict=True):
         bias = model.wiring.positions[-1, output]
-        model = model.with_parameter(bias, model.parameters[bias] - middle + 0.01)
+        # Steps make flat regions, where equal nudges would leave two classes in an exact tie.
+        model = model.with_parameter(bias, model.parameters[bias] - middle + random.uniform(0.01, 0.05))
     return model
 
 
@@ -170,6 +171,14 @@ def test_what_cannot_be_proven_is_admitted():
     model = build_model("8:tanh", "xy", 2)
     proof = prove(replace(model, parameters=0 * model.parameters), VIEW)
     assert proof.proven == 0 and len(proof.unresolved) and not proof.islands
+
+
+def test_classes_that_tie_over_a_region_are_left_undecided():
+    # To the left of x = 1 the step is off, and the first two classes have the same score.
+    weights = np.array([-1, 1, 0, 0.5, 1, 0.5, -1, 0, 0.0])
+    model = build_network("1:step", "xy", 3).with_parameters(weights)
+    proof = assert_sound(model, VIEW, np.random.default_rng(0))
+    assert proof.is_proven(np.array([[-2.0, 1.0], [3.0, 1.0]])).tolist() == [False, True]
 
 
 def test_the_largest_network_is_bounded_and_reports_progress():

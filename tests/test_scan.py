@@ -11,8 +11,9 @@ from core.expressions.curves import parse_curve
 from core.fitting.driver import fit
 from core.models.designs import HAND_SET_CUBIC, build_model, build_network
 from core.models.power_sum import PowerSum
+from core.results import score_curve
 from core.scanning.contours import LEVELS, scan
-from core.scanning.references import check_formula, measure_distance, trace_curve
+from core.scanning.references import check_formula, measure_distance, resample, trace_curve
 from core.scanning.sweep import sweep_rows
 from core.scanning.view import View
 from core.tables.samples import Samples
@@ -36,13 +37,17 @@ def disk(radius, x=0.0, y=0.0, gain=1.0):
     return neuron(gain * radius**2, 0, 0, -gain, derived=[f"(x - {x})^2 + (y - {y})^2"])
 
 
+def rotate(turn):
+    return np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
+
+
 def with_middles(line):
     return np.vstack([line, (line[1:] + line[:-1]) / 2])
 
 
-def assert_on_level(model, view, contour):
+def assert_on_level(model, view, contour, between=True):
     """Within 1e-4 of the view of each point, the model's own output is both above and below the level."""
-    shares = view.to_shares(with_middles(contour.points))
+    shares = view.to_shares(with_middles(contour.points) if between else contour.points)
     nudges = 1e-4 * np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(8) * np.pi / 4])
     points = [view.to_points(shares + nudge)[:, : len(model.inputs)] for nudge in nudges]
     outputs = np.array([model.outputs(part)[:, contour.output] for part in points])
@@ -80,6 +85,17 @@ def test_a_corner_is_not_cut():
     (line,) = scan(neuron(0.123, 0, 1, -2, derived=["abs(x - 0.321)"]), VIEW).boundary
     x, y = with_middles(line).T
     assert y == pytest.approx(2 * np.abs(x - 0.321) - 0.123, abs=2e-3)
+
+
+@pytest.mark.parametrize("turn", [0.0, 0.3, 0.8, 2.0])
+def test_a_wedge_thinner_than_a_cell_is_followed_without_tangles(turn):
+    along, over = (f"({a}*(x - 0.31) + {b}*(y - 0.17))" for a, b in rotate(turn))
+    model = neuron(0, 0, 0, 1, derived=[f"0.08*{along} - abs({over})"])
+    shares = resample(scan(model, VIEW).boundary, VIEW)
+    length, width = rotate(turn) @ (VIEW.to_positions(shares) - [0.31, 0.17]).T
+    # The grid alone would lose the wedge about 0.5 short of its tip.
+    assert length.min() < 0.1
+    assert np.abs(width) == pytest.approx(0.08 * length, abs=0.005)
 
 
 def test_a_step_output_has_one_line():
@@ -240,6 +256,33 @@ def test_the_direct_formula_check_agrees_with_the_article():
     )
     assert cubic.above == 1 and not cubic.wrong.any()
     assert np.flatnonzero(line.wrong).min() >= 10
+
+
+def test_a_reference_curve_is_scored_by_its_distance_and_its_wrong_rows():
+    project = load_example("cubic")
+    project = replace(project, model=project.model.with_weights(HAND_SET_CUBIC, others=0.0))
+    own, raised = (
+        score_curve(project, project.parse_curve(text), project.view())
+        for text in ("y = 0.008x³", "y = 0.008x³ + 1.5")
+    )
+    assert own.distance < 5e-4 and own.wrong == ()
+    # The gap is widest where the cubic is flat.
+    assert raised.distance == pytest.approx(1.5 / project.view().size[1], rel=0.02)
+    x, y = (project.samples.inputs - [144, 66]).T
+    assert list(raised.wrong) == np.flatnonzero((y > 0.008 * x**3 + 1.5) != project.samples.targets).tolist()
+
+
+@pytest.mark.parametrize("activation", ["relu", "step", "sine", "cube"])
+def test_points_lie_on_their_level_for_any_activation(activation):
+    model = build_model(f"6,4:{activation}", "xy", 2)
+    model = model.with_parameters(np.random.default_rng(5).normal(0, 0.7, len(model.parameters)))
+    points = np.random.default_rng(6).uniform(-5, 5, (99, 2))
+    bias = model.wiring.positions[-1, len(model.wiring.nodes) - 1]
+    model = model.with_parameter(bias, model.parameters[bias] - np.median(model.scores(points)) + 0.01)
+    contours = scan(model, VIEW).contours
+    assert contours
+    for contour in contours:
+        assert_on_level(model, VIEW, contour, between=False)
 
 
 def test_the_scan_is_at_least_as_accurate_as_a_dense_grid():

@@ -8,7 +8,7 @@ from ..models.model import Model
 from ..shared_types import Array
 from .contours import TICKS, Contour
 from .references import resample
-from .tracing import PRECISION, Field, trace
+from .tracing import Field, trace
 from .view import View, lay_grid
 
 _NEAR = 0.003  # of the view: this close to a line of the scan, a piece counts as drawn
@@ -38,11 +38,12 @@ def measure_leads(model: Model, view: View, shares: Array) -> Array:
     return leads
 
 
-def _trace_leads(field: Field, across: Array, up: Array, precision: float = PRECISION) -> list[list[Array]]:
+def _trace_leads(field: Field, across: Array, up: Array, *, is_rough: bool = False) -> list[list[Array]]:
     grid = field(lay_grid(across, up)).reshape(len(up), len(across), -1)
-    return trace(
-        field, across, up, grid, [(output, 0.0) for output in range(grid.shape[2])], precision=precision
-    )
+    levels = [(output, 0.0) for output in range(grid.shape[2])]
+    if is_rough:
+        return trace(field, across, up, grid, levels, precision=1e-3, zooms=0)
+    return trace(field, across, up, grid, levels)
 
 
 def trace_boundary(model: Model, view: View) -> list[Array]:
@@ -115,7 +116,7 @@ def _trace_tiles(model: Model, view: View, tiles: Array) -> list[tuple[int, int,
     up = (2 * np.arange(len(tiles))[:, None] + np.append(across, 1.5)).ravel()
     found = [
         (int(line[0, 1] // 2), output, to_shares(line))
-        for output, lines in enumerate(_trace_leads(field, across, up, 1e-3))
+        for output, lines in enumerate(_trace_leads(field, across, up, is_rough=True))
         for line in lines
     ]
     return [(tile, output, line[~np.isnan(line[:, 0])]) for tile, output, line in found]

@@ -19,7 +19,15 @@ from core.scanning.proof import prove
 from core.scanning.view import View, lay_grid
 from core.shared_types import Array
 
-EXAMPLES = ("line", "cubic", "circle", "moons", "spirals")
+EXAMPLES = (
+    ("line", "sigmoid"),
+    ("cubic", "cubic"),
+    ("circle", "8:tanh"),
+    ("moons", "8:tanh"),
+    ("quadrants", "8,8:relu"),
+    ("spirals", "8,8:tanh"),
+    ("spirals", "16,16:tanh"),
+)
 Lines = list[tuple[float, Array]]
 """Each line's level, and its points as shares of the view."""
 Result = TypeVar("Result")
@@ -88,18 +96,22 @@ def compare_scans(model: Model, view: View, repeats: int = 5) -> Comparison:
         return Comparison(dense, ours, matched, _time(lambda: prove(model, view), repeats)[0])
 
 
-def main() -> None:
-    print("Each cell: milliseconds, worst miss at a point, worst miss between points.\n")
-    print(
-        "| Example | Dense grid | Scan | Speedup | Scan, matched | Speedup | Proof, ms |\n" + "|---" * 7 + "|"
-    )
-    for name in EXAMPLES:
-        project = optimize(load_example(name))[0]
-        dense, ours, matched, proof = compare_scans(project.model, project.view())
-        cells = [f"{1e3 * f.seconds:.1f}, {f.at_points:.0e}, {f.between:.0e}" for f in (dense, ours, matched)]
-        first, second = (f"{dense.seconds / f.seconds:.0f}x" for f in (ours, matched))
-        print(f"| {name} | {cells[0]} | {cells[1]} | {first} | {cells[2]} | {second} | {1e3 * proof:.0f} |")
+def print_table() -> None:
+    """Print the comparison as a Markdown table. A miss is the worst one, at a point or between two."""
+    titles = "Example, Dense ms, Dense miss, Scan ms, Scan miss, Speedup, Default ms, Default miss, Proof ms"
+    print("| " + titles.replace(", ", " | ") + " |\n" + "|---" * 9 + "|")
+    for name, design in EXAMPLES:
+        project = optimize(load_example(name).with_design(design))[0]
+        dense, default, matched, proof = compare_scans(project.model, project.view())
+        cells = [
+            f"{1e3 * f.seconds:.1f} | {max(f.at_points, f.between):.0e}" for f in (dense, matched, default)
+        ]
+        speedup = f"{dense.seconds / matched.seconds:.0f}x"
+        print(
+            f"| {name}, `{design}` | {cells[0]} | {cells[1]} | {speedup} | {cells[2]} | {1e3 * proof:.0f} |"
+        )
+    print("\nScan is set to be as true as the dense grid. Default is the coarser precision that plots use.")
 
 
 if __name__ == "__main__":
-    main()
+    print_table()
