@@ -20,6 +20,7 @@ _SECONDS = 1.5
 _TICKS = 97
 _UNEVENNESS = 2.0  # the spread of the logarithms of the rows' random weights
 _FALLBACK_PENALTY = 0.1
+_AGREEMENT = 0.005  # of the target's range: fits that stop at the goal can differ by this much
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def _choose_question(values: Array, grid: int) -> int | None:
 
     `values` has shape (classes, models, points). None if the models agree throughout.
     """
-    is_open = (np.ptp(values, axis=1) > 1e-4).any(axis=0)
+    is_open = (np.ptp(values, axis=1) > _AGREEMENT).any(axis=0)
     if not is_open.any():
         return None
     spread = values[:, :, is_open].astype(float)

@@ -50,7 +50,9 @@ def rule_out(
                 break
         story = Story(title, curve is not None, curve.write() if curve else "", curve)
         if degree == 1 and not curve:
-            witness, is_smallest = shrink_witness(points, sides, support, progress)
+            witness, is_smallest = shrink_witness(
+                points, sides, support, lambda share, doing: progress(share / 3, doing)
+            )
             story = replace(
                 story, witness=tuple(sorted(samples.rows[witness].tolist())), is_smallest=is_smallest
             )
