@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from core.charts.figure import Figure
+from core.charts.labeling import add_names
 from core.keeping.files import read_project, write_project
 from core.lessons.catalog import CLASS_PLANS, Place, find_place, list_lessons, list_places
 from core.lessons.controls import Button, Choice, Slider
-from core.lessons.labeling import add_names
 from core.lessons.lesson import Lesson
 from core.lessons.notebook import Notebook
 from core.results import measure_fit

@@ -1,7 +1,5 @@
 """The network diagram: links as thick as their weights, and nodes that can show their values or an X-ray."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from ..expressions.printing import write
@@ -12,18 +10,28 @@ from ..scanning.view import View, lay_grid
 from ..shared_types import Array
 from .figure import Figure, Style
 from .heat import SIGNED, paint_shares
+from .labeling import add_weights
 from .palette import GRAY, INK, NEGATIVE, PAPER, POSITIVE
 
 _MOST_SHOWN = 24
 _MOST_LINKS = 500
 _MOST_LABELED_LINKS = 14
 _X_RAY_TICKS = 40
+_USUAL_WIDTH = 780  # pixels
 
 
 def draw_diagram(
-    network: Network, height: int, *, point: Array | None = None, x_ray: View | None = None
+    network: Network,
+    height: int,
+    *,
+    point: Array | None = None,
+    x_ray: View | None = None,
+    is_weighed: bool = True,
 ) -> Figure:
-    """Each node shows its value for the row `point`, or a map of its values over the view `x_ray`."""
+    """Each node shows its value for the row `point`, or a map of its values over the view `x_ray`.
+
+    If there are few links and `is_weighed`, each has its weight written beside it.
+    """
     wiring = network.wiring
     layers = [members[:_MOST_SHOWN] for members in wiring.layers]
     figure = Figure(View((-0.55, len(layers) - 0.65), (0.0, 1.0)), kind="diagram")
@@ -34,7 +42,7 @@ def draw_diagram(
     }
     if len(places) < len(wiring.nodes):
         figure.notes.append(f"Drawing the first {_MOST_SHOWN} nodes of each layer.")
-    _add_links(figure, network, places)
+    links = _add_links(figure, network, places)
     values = None if point is None else network.node_values(point[None])[:, 0]
     maps = None if x_ray is None else _paint_nodes(network, x_ray, list(places))
     formulas = network.input_expressions()
@@ -68,10 +76,16 @@ def draw_diagram(
                 is_input = not node.layer
                 offset = ((-1 if is_input else 1) * (side / 2 + 4), 0)
                 figure.add_labels([place], [text], offset, "right" if is_input else "left")
+    if 0 < len(links) <= _MOST_LABELED_LINKS and is_weighed:
+        add_weights(figure, links, (_USUAL_WIDTH, height - 30))
     return figure
 
 
-def _add_links(figure: Figure, network: Network, places: dict[int, tuple[float, float]]) -> None:
+def _add_links(
+    figure: Figure, network: Network, places: dict[int, tuple[float, float]]
+) -> list[tuple[Array, str]]:
+    """Also gives each link's line with its label."""
+    labeled = []
     weights = network.parameters.tolist()
     links = [(s, t, i) for (s, t), i in network.wiring.positions.items() if s in places and t in places]
     links.sort(key=lambda link: -abs(weights[link[2]]))
@@ -93,17 +107,11 @@ def _add_links(figure: Figure, network: Network, places: dict[int, tuple[float, 
             network.locked[index]
         )
         figure.lines.append((line, style, tip))
-        if len(links) <= _MOST_LABELED_LINKS:
-            first, second = list(pairwise(line))[(len(line) - 1) // 2]
-            text = f"{weight:.3g}" if share >= 1e-4 or not weight else "≈0"
-            figure.add_labels(
-                [0.62 * first + 0.38 * second],
-                [text + " 🔒" * bool(network.locked[index])],
-                (0, -10),
-                "center",
-            )
+        text = f"{weight:.3g}" if share >= 1e-3 or not weight else "≈0"
+        labeled.append((line, text + " 🔒" * bool(network.locked[index])))
     figure.add_lines([], Style(POSITIVE), "positive weight")
     figure.add_lines([], Style(NEGATIVE, dash=6), "negative weight")
+    return labeled
 
 
 def _paint_nodes(network: Network, view: View, nodes: list[int]) -> dict[int, str]:

@@ -89,8 +89,10 @@ class Figure:
     ) -> None:
         """`size` is an area in pixels. Dots that stand for table `rows` can be dragged."""
         x, y = np.asarray(points, float).reshape(-1, 2).T
+        # An outline sets large dots apart, but would blot out small ones where they crowd.
+        outline = PAPER if size > 50 else color
         size *= 1.0 if shape in ("circle", "square") else 1.5  # Pointed shapes fill less of their square.
-        fill, edge = ("transparent", color) if is_hollow else (color, PAPER)
+        fill, edge = ("transparent", color) if is_hollow else (color, outline)
         values: dict[str, Any] = {
             "x": x,
             "y": y,

@@ -16,14 +16,16 @@ from ..scanning.contours import measure_logits
 from ..scanning.view import View, span_of
 from ..shared_types import Array
 from ..tables.table import spell_number
-from .figure import Figure, Style
+from .figure import Figure, Image, Style
 from .heat import paint_classes, paint_values
+from .labeling import add_names
 from .palette import ALERT, GRAY, INK, NEGATIVE, class_color, class_shape, line_color
 
 MOST_DRAWN = 1_200
 _MOST_NAMED = 60
 _MOST_PARTS = 24
 _STOPS = 601
+_USUAL_SIZE = (820, 540)  # pixels
 _GHOST = Style(GRAY, 2, 2, 0.9)
 _OUTSIDE = Style(GRAY, 0, opacity=0.16, fill=GRAY)
 
@@ -51,7 +53,7 @@ def draw_plot(
     across, up = project.plotted
     figure = Figure(view, _title_axis(project, across, "x"), _title_axis(project, up, "y"))
     drawn = _choose_drawn(project)
-    _add_rows(figure, project, drawn, layers.names)
+    _add_rows(figure, project, drawn)
     if not project.model.classes and len(project.samples):
         _shade_extrapolation(figure, project)
     if ghost is not None and (ghost.classes or len(ghost.inputs) == 1):
@@ -62,6 +64,8 @@ def draw_plot(
         _add_scan(figure, project, layers)
     if layers.curves:
         _add_curves(figure, project)
+    if layers.names:
+        _name_rows(figure, project)
     if others := [
         f"{n} = {v:.6g}"
         for n, v in zip(project.roles.inputs, view.anchor, strict=False)
@@ -112,7 +116,7 @@ def _choose_drawn(project: Project) -> Array:
     return np.unique(np.concatenate(picked))
 
 
-def _add_rows(figure: Figure, project: Project, drawn: Array, is_named: bool) -> None:
+def _add_rows(figure: Figure, project: Project, drawn: Array) -> None:
     samples, roles, model = project.samples.take(drawn), project.roles, project.model
     points = project.coordinates[drawn][:, figure.view.axes]
     if len(drawn) < len(project.samples):
@@ -134,7 +138,7 @@ def _add_rows(figure: Figure, project: Project, drawn: Array, is_named: bool) ->
         ],
         object,
     )
-    size = float(np.interp(len(drawn), [30, 200, MOST_DRAWN], [110, 50, 24]))
+    size = float(np.interp(len(drawn), [30, 200, MOST_DRAWN], [110, 45, 16]))
     is_held = np.isin(samples.rows, project.split[1].rows)
     for index, label in enumerate(roles.classes or ("rows",)):
         color, shape = (class_color(index), class_shape(index)) if model.classes else (NEGATIVE, "circle")
@@ -165,9 +169,15 @@ def _add_rows(figure: Figure, project: Project, drawn: Array, is_named: bool) ->
             opacity=0.75,
             rows=samples.rows[wrong],
         )
-    if is_named:
-        figure.add_labels(points[:_MOST_NAMED], names[:_MOST_NAMED])
-        figure.notes += [f"Only the first {_MOST_NAMED} rows are named."] * (len(names) > _MOST_NAMED)
+
+
+def _name_rows(figure: Figure, project: Project) -> None:
+    points = project.coordinates[:, figure.view.axes]
+    shown = np.flatnonzero((abs(figure.view.to_shares(points) - 0.5) < 0.5).all(axis=1))
+    if len(shown) > _MOST_NAMED:
+        figure.notes.append(f"Only {_MOST_NAMED} of the rows in view are named. Zoom in for others.")
+    shown = shown[:_MOST_NAMED]
+    add_names(figure, points[shown], project.name_rows(project.samples.rows[shown]), _USUAL_SIZE)
 
 
 def _shade_extrapolation(figure: Figure, project: Project) -> None:
@@ -196,7 +206,7 @@ def _add_scan(figure: Figure, project: Project, layers: Layers) -> None:
         figure.add_labels(middles, [f"{level:g}" for level in longest], (0, -7), "center")
         return
     if layers.heat:
-        figure.backdrop = remember(("heat", model.digest, view), lambda: paint_classes(found.grid, view))
+        figure.backdrop = remember(("heat", model.digest, view), lambda: _paint(model, found.grid, view))
     for contour in found.contours if layers.band else ():
         if contour.level > 0.5 or (contour.level < 0.5 and model.classes == 2):
             owner = contour.output if model.classes > 2 else int(contour.level > 0.5)
@@ -206,10 +216,15 @@ def _add_scan(figure: Figure, project: Project, layers: Layers) -> None:
         figure.add_lines([], Style(GRAY, dash=3), "99% sure")
 
 
+def _paint(model: Model, logits: Array, view: View) -> Image:
+    # A step is never in doubt, so its two sides get flat colors. At a sum of exactly 0 it is off.
+    return paint_classes(logits.clip(-1e9, 1e9) * 1e18 - 10 if model.has_step_output else logits, view)
+
+
 def _add_profile(figure: Figure, project: Project, drawn: Array, layers: Layers) -> None:
     model, stops = project.model, np.linspace(*figure.view.x, _STOPS)[:, None]
     if model.classes and layers.heat:
-        figure.backdrop = paint_classes(measure_logits(model, stops)[None], figure.view)
+        figure.backdrop = _paint(model, measure_logits(model, stops)[None], figure.view)
     if layers.residuals and not model.classes:
         samples = project.samples.take(drawn[:: 1 + len(drawn) // 200])
         ends = np.stack(

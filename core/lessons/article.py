@@ -6,6 +6,7 @@ import numpy as np
 
 from ..challenges.ranges import find_ranges
 from ..charts.figure import Figure, Style
+from ..charts.labeling import add_names
 from ..charts.palette import ALERT, class_color, class_shape, line_color
 from ..charts.plot import Layers, draw_plot
 from ..errors import InputError
@@ -17,7 +18,6 @@ from ..project import Project
 from ..results import find_curve_lines, find_readout, score_curve
 from ..scanning.view import View
 from .drawing import WIDE
-from .labeling import add_names
 from .working import set_weights
 
 CREDIT = (

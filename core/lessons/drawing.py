@@ -6,13 +6,12 @@ import numpy as np
 
 from ..charts.diagram import draw_diagram
 from ..charts.figure import Figure
-from ..charts.heat import paint_classes
+from ..charts.labeling import add_weights
 from ..charts.plot import Layers, draw_plot
 from ..models.wiring import name_node
 from ..project import Project
-from ..scanning.view import View, lay_grid
+from ..scanning.view import View
 from ..shared_types import Array
-from .labeling import add_weights
 from .working import get_network, spell
 
 HEIGHT, HEIGHT_OVER_TABLE = 540, 350
@@ -21,7 +20,6 @@ WIDE, HALF = (780.0, 470.0), (340.0, 470.0)
 """The area inside the axes on a 1366-pixel screen, for a lone figure and for one of a pair."""
 
 _AXIS_WIDTH = 65
-_TICKS = np.linspace(0, 1, 240)
 
 
 def draw_model(project: Project, view: View, **layers: bool) -> Figure:
@@ -30,11 +28,6 @@ def draw_model(project: Project, view: View, **layers: bool) -> Figure:
     figure.keys.pop("boundary", None)
     if len(project.samples) <= 20:
         figure.dots = [dots | {"size": 1.5 * dots["size"]} for dots in figure.dots]
-    if project.model.has_step_output:
-        # A step is never in doubt, so its two sides get flat colors.
-        points = view.to_points(lay_grid(_TICKS, _TICKS))[:, : len(project.model.inputs)]
-        fires = project.model.outputs(points).reshape(len(_TICKS), -1, 1)
-        figure.backdrop = paint_classes(20 * (fires - 0.5), view)
     return figure
 
 
@@ -50,7 +43,7 @@ def draw_network(
 ) -> Figure:
     """The diagram, with every weight written on it. `point` is a row whose values the nodes show."""
     network = get_network(project)
-    figure = draw_diagram(network, height, point=point)
+    figure = draw_diagram(network, height, point=point, is_weighed=False)
     figure.view = replace(figure.view, x=(-0.45, len(network.wiring.layers) - 0.55))
     _tidy_captions(figure, has_values=point is not None)
     lines = {tip.partition(":")[0]: line for line, _, tip in figure.lines}
@@ -64,7 +57,7 @@ def draw_network(
 
 
 def _tidy_captions(figure: Figure, *, has_values: bool) -> None:
-    """Keep only the nodes' labels, on the side away from the links, unless values go below."""
+    """Put the nodes' labels on the side away from the links, unless values go below."""
     nodes = {(x, y) for dots in figure.dots for x, y in zip(dots["x"], dots["y"], strict=True)}
     labels, figure.labels = [label for label in figure.labels if label[:2] in nodes and label[2]], []
     for node in sorted(nodes):

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 from ..charts.figure import Figure, Style
+from ..charts.labeling import add_names
 from ..charts.palette import INK, class_color, class_shape, line_color
 from ..examples import load_example
 from ..fitting.metrics import find_wrong
@@ -16,7 +17,6 @@ from ..scanning.view import View
 from ..shared_types import Array
 from .controls import Slider
 from .drawing import HALF, HEIGHT_OVER_TABLE, draw_model, draw_network
-from .labeling import add_names
 from .lesson import Lesson, Scene
 from .working import get_network, set_weights, spell
 

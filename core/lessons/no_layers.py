@@ -6,6 +6,7 @@ import numpy as np
 
 from ..charts.figure import Figure, Style
 from ..charts.graphs import draw_losses, draw_predicted, trace_loss
+from ..charts.labeling import add_names
 from ..charts.palette import NEGATIVE, POSITIVE, line_color
 from ..charts.plot import Layers, add_model, draw_plot
 from ..examples import load_example
@@ -21,7 +22,6 @@ from ..scanning.view import View
 from ..shared_types import Array
 from .controls import Button, Choice, Slider
 from .drawing import HALF, WIDE, draw_model
-from .labeling import add_names
 from .lesson import Lesson, Scene
 from .working import measure_unexplained, read_fit, spell, train
 

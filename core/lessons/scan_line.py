@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..charts.figure import Figure, Style
+from ..charts.labeling import add_names
 from ..charts.palette import GRAY, class_color, class_shape, line_color
 from ..charts.plot import add_model
 from ..fitting.reasons import format_mse
@@ -15,7 +16,6 @@ from ..scanning.sweep import sweep_rows
 from .article import CREDIT, LINE, START, THRESHOLD, VIEW, draw_rows, name_people, read_latex, take_rows
 from .controls import Button, Slider
 from .drawing import HALF, draw_network
-from .labeling import add_names
 from .lesson import Lesson, Scene
 from .working import read_fit, spell, train
 

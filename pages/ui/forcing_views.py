@@ -157,7 +157,7 @@ def _show_challenge(visit: Visit, challenge: Challenge, figure: Figure) -> None:
     if score:
         change = ghost and score.distance - score_challenge(challenge, ghost, project.samples).distance
         with st.container(horizontal=True, wrap=False):
-            delta = f"{change:+.1%}" if change else None
+            delta = f"{change:+.1%}" if change and abs(change) >= 0.0005 else None
             st.metric("Distance", f"{score.distance:.1%}", delta, "inverse", help=_DISTANCE_HELP)
             st.metric("Your rows", score.added)
             st.metric("The planner's", "–" if challenge.par is None else challenge.par)

@@ -147,7 +147,7 @@ def _show_state(title: str, project: Project) -> None:
     formula = find_readout(project).rules[0].formula
     show_notes([f"{title}: {formula.text if formula else 'no short formula'}"])
     if isinstance(project.model, Network):
-        figure = draw_diagram(project.model, 150)
+        figure = draw_diagram(project.model, 150, is_weighed=False)
         figure.keys.clear()
         figure.labels.clear()
         show_figure(figure, 150, f"{title} trimming")

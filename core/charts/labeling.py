@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..charts.figure import Figure
 from ..shared_types import Array
+from .figure import Figure
 
-_LETTER, _LINE = 6.6, 15.0  # pixels, in the lessons' larger type
+_LETTER, _LINE = 6.6, 15.0  # pixels
 _SIDES = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
 _ALONG, _OFF_MIDDLE = (0.5, 0.4, 0.6, 0.3, 0.7), (0.3, 0.7, 0.25, 0.75)
 _CROSSING = 10.0
@@ -38,17 +38,22 @@ class Sheet:
         """Put `text` beside one of `anchors`, `clearance` pixels off. Earlier anchors win a tie."""
         reach = _surround(np.zeros(2), text)[2:] + clearance
         offsets = _SIDES * reach * np.where(_SIDES.all(axis=1), 0.85, 1)[:, None]
-        spots = [(anchor, offset) for anchor in anchors for offset in offsets]
-        boxes = [_surround(self.locate(anchor) + offset, text) for anchor, offset in spots]
-        best = int(np.argmin([self._cost(box) for box in boxes]))
-        anchor, (across, down) = spots[best]
+        boxes = _surround((self.locate(anchors)[:, None] + offsets).reshape(-1, 2), text)
+        best = int(self._measure_costs(boxes).argmin())
+        anchor, side = divmod(best, len(offsets))
         self.boxes.append(boxes[best])
-        self.figure.add_labels(anchor, [text], (across, down), "center")
+        self.figure.add_labels(anchors[anchor], [text], (offsets[side, 0], offsets[side, 1]), "center")
 
-    def _cost(self, box: Array) -> int:
-        outside = _overlap(box, box) - _overlap(box, np.append([0, 0], self.size))
-        crossed = ((self.ink > box[:2] - 2) & (self.ink < box[2:] + 2)).all(axis=1).sum()
-        return round(4 * (_overlap(box, np.array(self.boxes)) + outside) + _CROSSING * float(crossed))
+    def _measure_costs(self, boxes: Array) -> Array:
+        outside = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1) - _overlap(
+            boxes, np.append([0, 0], self.size)[None]
+        )
+        left, top, right, bottom = (boxes + np.array([-2, -2, 2, 2])).T[:, :, None]
+        x, y = self.ink.T
+        x, y = self.ink[(x > left.min()) & (x < right.max()) & (y > top.min()) & (y < bottom.max())].T
+        crossed = ((x > left) & (x < right) & (y > top) & (y < bottom)).sum(axis=1)
+        costs: Array = (4 * (_overlap(boxes, np.array(self.boxes)) + outside) + _CROSSING * crossed).round()
+        return costs
 
     def _trace(self, line: Array) -> Array:
         """About a point for each pixel of `line`."""
@@ -79,10 +84,11 @@ def add_weights(figure: Figure, links: Sequence[tuple[Array, str]], size: tuple[
 
 def _surround(center: Array, text: str) -> Array:
     half = np.array([_LETTER * len(text), _LINE]) / 2
-    return np.append(center - half, center + half)
+    return np.concatenate([center - half, center + half], axis=-1)
 
 
-def _overlap(box: Array, others: Array) -> float:
-    """The area that `box` shares with one box or several."""
-    sides = np.minimum(box[2:], others[..., 2:]) - np.maximum(box[:2], others[..., :2])
-    return float(sides.clip(0).prod(axis=-1).sum())
+def _overlap(boxes: Array, others: Array) -> Array:
+    """The area that each of `boxes` shares with all the `others`."""
+    sides = np.minimum(boxes[:, None, 2:], others[:, 2:]) - np.maximum(boxes[:, None, :2], others[:, :2])
+    areas: Array = sides.clip(0).prod(axis=-1).sum(axis=1)
+    return areas
