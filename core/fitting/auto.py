@@ -130,7 +130,7 @@ def _warm_up(objective: Objective, vector: Array, penalty: float, random: np.ran
         return vector
     sample = objective.thin(8)
     vector = _warm_up(sample, vector, penalty, random)
-    path = minimize(sample, vector, penalty / 8 + 0.05, random, window=3, gain=0.02)
+    path = minimize(sample, vector, penalty / 8 + 0.1, random, window=2, gain=0.05)
     return list(islice(path, 100))[-1][0]
 
 

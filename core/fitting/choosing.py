@@ -72,17 +72,19 @@ def choose(
     if len(samples) < 2:
         raise InputError("Choosing a design needs at least two complete rows.")
     share, doing = 0.0, "Dealing the rows"
-    progress(share, doing)
-    validator = Validator(samples, settings, lambda: progress(share, doing))
+
+    def report(*_: object) -> None:
+        progress(share, doing)
+
+    report()
+    validator = Validator(samples, settings, report)
 
     def build_each() -> Iterator[tuple[str, Model]]:
         nonlocal share, doing
         for index, design in enumerate(designs):
             share, doing = index / len(designs), f"Trying {design}"
             if design == "power":
-                terms = choose_terms(
-                    baseline.inputs, validator.studied, validator.settings, lambda *_: progress(share, doing)
-                )
+                terms = choose_terms(baseline.inputs, validator.studied, validator.settings, report)
                 design = f"power:{max(2, terms)}"
             yield design, build(design)
 

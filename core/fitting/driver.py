@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple, NoReturn, TypeAlias
@@ -98,8 +98,9 @@ def fit(
             samples = replace(samples, weights=weights / weights.mean())
     driver, goal = _Driver(began, watch), conflicts.floor + settings.goal * unit
     problem = Problem(model, samples, settings, goal, conflicts.floor, fresh, driver.pulse)
-    # The matrices are small, and BLAS threads cost more to wake than they save.
-    with np.errstate(all="ignore"), _threads().limit(limits=1):
+    # BLAS threads cost more to wake than they save on matrices this small. The smallest never wake them.
+    is_tiny = len(samples) * len(model.parameters) < 1_000
+    with np.errstate(all="ignore"), nullcontext() if is_tiny else _threads().limit(limits=1):
         frames, stop = driver.run(problem)
     number, kept = frames[-1]
     if kept.mse < problem.goal:

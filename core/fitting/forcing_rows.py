@@ -24,7 +24,7 @@ def fit_forcing(
     watch: Watcher | None = None,
     insist: bool = False,
 ) -> Run:
-    """Like `fit`. Under a penalty, or if we `insist`, the rows in the mask `forcing` gain weight until met."""
+    """Like `fit`. Under a penalty, or with `insist`, rows in the mask `forcing` gain weight until met."""
     if not (settings.penalty or insist) or not forcing.any():
         return fit(model, samples, settings, fresh=fresh, watch=watch)
     weights = samples.weights * np.where(forcing, max(5.0, len(samples) / 20), 1.0)
@@ -42,7 +42,7 @@ def fit_forcing(
 
 
 def find_ignored(run: Run, samples: Samples, forcing: Array) -> Array:
-    """The `forcing` rows that are on the wrong side, or further from the curve than the other rows usually are.
+    """The `forcing` rows that are on the wrong side, or further from the curve than most other rows.
 
     Forcing rows that contradict each other are left out, since nothing could meet them.
     """

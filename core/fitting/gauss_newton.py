@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.linalg.blas import dsyrk, ssyrk
 from scipy.linalg.lapack import dposv, sposv
 
 from ..shared_types import Array
 from .objective import Objective
 
-_MOMENTUM = 0.8
+_MOMENTUM = 0.9
 
 
 def descend_gauss_newton(
@@ -22,7 +23,7 @@ def descend_gauss_newton(
     ridge = penalty * objective.penalized
     cost = objective.measure(vector) + 0.5 * float(ridge.dot(vector * vector))
     yield vector, cost
-    damping = 0.03 * cost + 1e-12
+    damping = 0.02 * cost + 1e-12
     most = max(256, 2 * len(vector))
     previous = np.zeros(len(vector))
     while True:
@@ -30,7 +31,7 @@ def descend_gauss_newton(
         if penalty:
             gradient = gradient + ridge * vector
         is_tall = len(vector) > max(48, 1.3 * jacobian.shape[1])
-        curvature = None if is_tall else jacobian.dot(jacobian.T)
+        curvature = None if is_tall else _square(jacobian.T, 1)
         pull = gradient + (_MOMENTUM * damping) * previous
         for attempt in range(10):
             diagonal = ridge + damping if penalty else damping
@@ -56,6 +57,12 @@ def descend_gauss_newton(
         yield vector, cost
 
 
+def _square(matrix: Array, transposed: int) -> Array:
+    """M·Mᵀ, or Mᵀ·M if `transposed`. It is symmetric, so only the half that `_solve` reads is filled in."""
+    square: Array = (dsyrk if matrix.itemsize == 8 else ssyrk)(1.0, matrix, 0.0, None, transposed, 1).T
+    return square
+
+
 def _solve(matrix: Array, diagonal: Array | float, right: Array) -> Array | None:
     """Solve (matrix + diagonal)·step = right, overwriting `matrix`. None if rounding has spoiled it."""
     matrix.ravel()[:: len(matrix) + 1] += diagonal
@@ -67,5 +74,5 @@ def _solve_by_rows(jacobian: Array, diagonal: Array | float, right: Array) -> Ar
     """With fewer columns than parameters, Woodbury's identity gives the same step from a smaller system."""
     root = np.asarray(diagonal**-0.5, jacobian.dtype)
     scaled, pull = jacobian * root[..., None], (right * root).astype(jacobian.dtype)
-    inner = _solve(scaled.T.dot(scaled), 1.0, pull.dot(scaled))
+    inner = _solve(_square(scaled.T, 0), 1.0, pull.dot(scaled))
     return None if inner is None else (pull - scaled.dot(inner)) * root

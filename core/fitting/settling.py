@@ -21,7 +21,7 @@ from .starts import draw_start
 _PENALTIES = (1e-3, 1e-4, 1e-5)
 
 
-def sharpen(objective: Objective, vector: Array, goal: float, *, sure: float = 0.45) -> Array | None:
+def sharpen(objective: Objective, vector: Array, goal: float, *, sure: float = 0.49) -> Array | None:
     """Scale the output's weights up until the MSE meets `goal`. The boundary doesn't move.
 
     This needs every row's error, as last measured, below `sure`, and no lock in the way. Otherwise: None.

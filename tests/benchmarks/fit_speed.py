@@ -84,7 +84,7 @@ def compare(
     seeds: int = SEEDS,
     cap: float = CAP_SECONDS,
 ) -> str:
-    """A Markdown table of milliseconds. A peer gets `cap` seconds a seed, or less once another is far ahead."""
+    """A Markdown table of milliseconds. A peer gets `cap` seconds a seed, less once another is far ahead."""
     columns = [*peers, *["JAX, warm"] * ("JAX" in peers)]
     header = ["Task", "Goal MSE", "boxscan", "With settling", *columns, "Best peer ÷ boxscan"]
     lines, ratios, unsettled = [header, ["---", *["---:"] * (len(header) - 1)]], [], []

@@ -49,7 +49,7 @@ class Job:
         return encode_targets(self.samples.targets, self.samples.classes).T.copy()
 
     def check(self, mse: float, patience: int = 0) -> bool:
-        """Raise at the goal or the deadline. True if the last `patience` evaluations gained next to nothing."""
+        """Raise at the goal or the deadline. True if the last `patience` evaluations gained very little."""
         if mse < self.goal:
             raise Reached
         if time.process_time() > self.deadline:
