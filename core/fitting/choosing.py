@@ -19,7 +19,7 @@ from .validating import Trial as Trial
 Aim: TypeAlias = Literal["exact", "general"]
 
 NETWORKS = ("3:tanh", "8:tanh", "16:tanh", "16,16:tanh")
-_LAST_RESORT_PENALTY = 0.03
+_LAST_RESORT_PENALTY = 0.1
 _STEADY = 0.01  # a cross-validated loss that no larger design need improve on
 
 
@@ -71,7 +71,7 @@ def choose(
     """
     if len(samples) < 2:
         raise InputError("Choosing a design needs at least two complete rows.")
-    share, doing = 0.0, "Dealing the rows"
+    share, doing = 0.0, "Preparing the search"
 
     def report(*_: object) -> None:
         progress(share, doing)
@@ -129,7 +129,8 @@ def _choose_general(models: Iterator[tuple[str, Model]], validator: Validator) -
         if design == NETWORKS[-1] and tested.classes and is_lost:
             # On a fine pattern, such as two spirals, confident misses outweigh all that a network gets right.
             bold = validator.score(design, model, _LAST_RESORT_PENALTY)
-            if _has_fewer_misses(bold, chosen):
+            luck = 2.5 * math.sqrt(guessing * (1 - guessing) / len(tested))
+            if bold.trial.error < min(guessing, chosen.trial.error) - luck:
                 chosen = scores[-1] = bold
     return chosen, scores
 
@@ -147,9 +148,3 @@ def _is_as_good(score: Score, best: Score) -> bool:
     gaps = score.losses - best.losses
     standard_error = float(gaps.std()) / math.sqrt(len(gaps))
     return bool(gaps.mean() <= min(standard_error, 0.5 * best.loss) + 0.01 * best.loss + 1e-12)
-
-
-def _has_fewer_misses(score: Score, rival: Score) -> bool:
-    """By more than chance would give, counting the rows on which the two differ (McNemar's test)."""
-    lead = int(rival.is_wrong.sum()) - int(score.is_wrong.sum())
-    return lead > 2 * math.sqrt(np.count_nonzero(score.is_wrong != rival.is_wrong))

@@ -48,7 +48,7 @@ def harden(
         yield show(soft)
     for attempt in range(_MOST_ATTEMPTS if hidden and problem.fresh else 1):
         seed = (problem.settings.seed + 7919 * attempt) % 2**32
-        task = replace(problem, settings=replace(problem.settings, seed=seed, settle=not hidden))
+        task = replace(problem, settings=replace(problem.settings, seed=seed, settle=True))
         stage = refit(task, soft)
         yield show(stage)
         task = replace(task, fresh=False)

@@ -44,12 +44,11 @@ class Trial:
 class Score(NamedTuple):
     """`losses` holds each tested row's squared error: of its chances, or as a share of the target's variance.
 
-    It tells close rivals apart better than `is_wrong`, which marks the misclassified rows.
+    It tells close rivals apart better than a count of misses.
     """
 
     trial: Trial
     losses: Array
-    is_wrong: Array
 
     @property
     def loss(self) -> float:
@@ -105,7 +104,7 @@ class Validator:
             units = np.abs(tested.targets) if settings.relative else self._unit
             error, losses = math.sqrt(squares.mean()), np.minimum(np.sqrt(squares), 1e6 * units) / units
             losses = np.square(losses)
-        return Score(Trial(design, count_free_parameters(model), penalty, error, misses), losses, is_wrong)
+        return Score(Trial(design, count_free_parameters(model), penalty, error, misses), losses)
 
     @property
     def _unit(self) -> float:
