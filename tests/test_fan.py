@@ -67,6 +67,10 @@ def test_a_noisy_table_is_resampled_and_more_rows_narrow_its_fan(penalty):
     assert ((votes > 0) & (votes < 1)).mean() > 0.7
 
 
+def test_hidden_steps_fan_out_on_a_noisy_table():
+    assert fan_of("2:step", draw_sides(40, 2.0), penalty=0.1).share > 0.02
+
+
 def test_a_numeric_band_holds_the_truth_and_is_widest_away_from_the_rows():
     random = np.random.default_rng(0)
     x = random.uniform(-5, -1, 40)

@@ -113,6 +113,14 @@ def test_planning_reports_progress_and_can_be_abandoned():
     assert shares == sorted(shares) and 0 <= shares[0] < shares[-1] < 1
 
 
+def test_the_plan_does_not_depend_on_how_busy_the_machine_is(monkeypatch):
+    # On a small budget, any change in the count of steps changes where the search ends.
+    monkeypatch.setattr("core.challenges.trials._SECONDS", 0.3)
+    calm = plan("start", "8:tanh", "y = 4sin(x/9)")
+    monkeypatch.setattr("core.fitting.driver._PULSE_SECONDS", -1.0)
+    assert plan("start", "8:tanh", "y = 4sin(x/9)").points.tolist() == calm.points.tolist()
+
+
 def test_a_score_counts_the_added_rows_and_notices_a_changed_start():
     project = load_example("start").with_design("line")
     curve, start = project.parse_curve("y = x + 1"), project.samples

@@ -4,16 +4,27 @@ import contourpy
 import numpy as np
 
 from ..fitting.driver import Run
+from ..fitting.minimizing import LARGEST_SYSTEM
 from ..models.designs import count_free_parameters
+from ..models.model import Model
+from ..models.network import Network
 from ..scanning.view import View
 from ..shared_types import Array
 
 
 def estimate_seconds(run: Run, rows: int) -> float:
     """What `run` costs on an ordinary computer. No clock is read, so results don't depend on the load."""
-    size = count_free_parameters(run.model)
-    solving = min(size, rows, 450) ** 2 * max(size, min(rows, 3 * size))
-    return 1e-3 + 1e-6 * rows + run.steps * (5e-5 + 4e-11 * solving + 2e-10 * (size + 100) * rows)
+    model, size = run.model, count_free_parameters(run.model)
+    system = min(size, rows * (model.classes if model.classes > 2 else 1))
+    solving = system**2 * max(size, min(rows, 3 * size)) if system <= LARGEST_SYSTEM else 0
+    step = 5e-5 + 5e-12 * solving + 2e-10 * (size + 100) * rows
+    # A step of a power sum's search, or of hardening step nodes, is a small fit in itself.
+    inner = 25 if has_hidden_steps(model) else 1 if isinstance(model, Network) else 5
+    return 1e-3 + 1e-6 * rows + run.steps * inner * step
+
+
+def has_hidden_steps(model: Model) -> bool:
+    return isinstance(model, Network) and any(node.activation == "step" for node in model.wiring.nodes[:-1])
 
 
 def sketch_lines(grid: Array) -> list[Array]:

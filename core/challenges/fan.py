@@ -12,13 +12,14 @@ from ..scanning.islands import measure_leads
 from ..scanning.view import View, lay_grid
 from ..shared_types import Array, Progress, ignore_progress
 from ..tables.samples import Samples
-from .effort import estimate_seconds, round_points, sketch_lines
+from .effort import estimate_seconds, has_hidden_steps, round_points, sketch_lines
 
 MOST_MODELS = 32
 _FEWEST_MODELS = 6
 _SECONDS = 1.5
 _TICKS = 97
 _UNEVENNESS = 2.0  # the spread of the logarithms of the rows' random weights
+_MOST_UNEVEN_ROWS = 2_000  # a longer table leaves no room to explore, and uneven weights only slow its fits
 _FALLBACK_PENALTY = 0.1
 _AGREEMENT = 0.005  # of the target's range: fits that stop at the goal can differ by this much
 
@@ -106,14 +107,16 @@ def _gather(
     random = np.random.default_rng(settings.seed)
     samples = samples.take(samples.deal(settings.seed))
     plain = Settings(seed=settings.seed, penalty=settings.penalty, relative=settings.relative, settle=False)
-    spent, models = 0.0, []
+    spent, shown = 0.0, 0.0
+    models: list[Model] = []
 
     def run_fit(start: Model, weights: Array, settings: Settings, *, fresh: bool = True) -> Run:
-        nonlocal spent
+        nonlocal spent, shown
         share = 0.9 * max(len(models) / MOST_MODELS, min(spent / _SECONDS, len(models) / _FEWEST_MODELS, 1.0))
+        shown = max(shown, share)
 
         def watch(*_: object) -> bool:
-            progress(share, "Fitting the fan")
+            progress(shown, "Fitting the fan")
             return False
 
         weighted = replace(samples, weights=samples.weights * weights)
@@ -126,23 +129,29 @@ def _gather(
         return len(models) >= (_FEWEST_MODELS if spent > _SECONDS else MOST_MODELS)
 
     first = run_fit(model, np.ones(len(samples)), plain)
-    if first.stop == "goal" and not settings.penalty:
+    is_exact = first.stop == "goal" and not settings.penalty
+    if is_exact:
         models.append(first.model)
         # A fit stops as soon as every row is right, so with uneven weights it passes close by the light rows.
+        unevenness = _UNEVENNESS if model.classes and len(samples) <= _MOST_UNEVEN_ROWS else 0.0
         for _ in range(2 * MOST_MODELS):
-            weights = np.exp(random.normal(0, _UNEVENNESS if model.classes else 0.0, len(samples)))
+            if has_enough() or spent > 3 * _SECONDS:
+                break
+            weights = np.exp(random.normal(0, unevenness, len(samples)))
             run = run_fit(model, weights, replace(plain, budget=200 + 4 * first.steps))
             models += [run.model] * (run.stop == "goal")
-            if has_enough() or (spent > 3 * _SECONDS and len(models) > 1):
-                break
         if len(models) > 1:
             return models, f"{len(models)} fits from different starts, each of which gets every row right"
+        models.clear()
     if model.classes and not settings.penalty:
         plain = replace(plain, penalty=_FALLBACK_PENALTY)
     # A power sum's terms, or a long table's fit, would cost too much to find again for each resample.
-    fresh = isinstance(model, Network) and spent < _SECONDS / MOST_MODELS
+    fresh, budget, spent = isinstance(model, Network) and spent < _SECONDS / MOST_MODELS, 150, 0.0
+    if has_hidden_steps(model):  # Steps have no slope, so from the first fit they would never move.
+        fresh, budget = True, 14
     while not has_enough():
         weights = random.exponential(size=len(samples))
-        models.append(run_fit(first.model, weights, replace(plain, budget=150), fresh=fresh).model)
-    reason = "the aim is to predict new rows" if settings.penalty else "this design doesn't fit every row"
+        models.append(run_fit(first.model, weights, replace(plain, budget=budget), fresh=fresh).model)
+    reason = "fits of every row are hard to find" if is_exact else "this design doesn't fit every row"
+    reason = "the aim is to predict new rows" if settings.penalty else reason
     return models, f"{len(models)} fits to resampled rows, since {reason}"

@@ -9,6 +9,7 @@ from ..shared_types import Array
 from ..tables.samples import Samples
 
 _NEGLIGIBLE = 1e-13
+_ROWS_AT_ONCE = 2_000
 
 
 class Separation(NamedTuple):
@@ -46,8 +47,24 @@ def normalize(rows: Array) -> Array:
 def separate(terms: Array) -> Separation:
     """Find weights for which `terms @ weights` is positive throughout. Rows come multiplied by their side.
 
-    They exist unless a mixture of the rows is zero. The mixture nearest to zero settles which it is, and
-    points along the weights with the widest margin.
+    A long table is settled on a sample, to which the rows that the answer gets wrong are added.
+    """
+    active = np.arange(0, len(terms), 1 + len(terms) // _ROWS_AT_ONCE)
+    while True:
+        weights, support = _separate_all(terms[active])
+        if weights is None:
+            return Separation(None, active[support])
+        margins = terms @ weights - _NEGLIGIBLE * (np.abs(terms) @ np.abs(weights))
+        margins[active] = np.inf
+        if margins.min() > 0:
+            return Separation(weights, active[support])
+        active = np.union1d(active, np.argsort(margins)[: len(active) // 2])
+
+
+def _separate_all(terms: Array) -> Separation:
+    """Weights exist unless a mixture of the rows is zero.
+
+    The mixture nearest to zero settles which it is, and points along the weights with the widest margin.
     """
     from scipy.optimize import nnls
 

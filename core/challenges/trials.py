@@ -13,6 +13,7 @@ from .effort import estimate_seconds
 from .target import Miss, Target
 
 _SECONDS = 6.0
+_LONGEST = 1.3  # hard curves run over the budget, and the progress bar leaves room for that
 _FEWEST_TRIALS = 4
 _UNEVENNESS = 2.0  # the spread of the logarithms of the rows' random weights
 
@@ -53,13 +54,14 @@ class Trials:
         weights = np.append(old.weights, np.ones(len(labels)))
         if uneven:
             weights *= np.exp(self._random.normal(0, _UNEVENNESS, len(weights)))
-        share, steps = 0.1 + 0.85 * min(1.0, self.used), 0
+        share, steps, last = 0.1 + 0.85 * min(1.0, self.used / _LONGEST), 0, -1.0
+        doing = doing or f"Trying {len(labels)} new row{'s' * (len(labels) != 1)}"
 
-        def watch(*_: object) -> bool:
-            nonlocal steps
-            if steps % 16 == 0:
-                self._progress(share, doing or f"Trying {len(labels)} new row{'s' * (len(labels) != 1)}")
-            steps += 1
+        def watch(frames: object, done: float) -> bool:
+            nonlocal steps, last
+            self._progress(share, doing)
+            # A slow step is watched more than once, and counting those would tie the plan to the clock.
+            steps, last = steps + (done != last), done
             return False
 
         forcing = np.append(self._forcing, np.ones(len(labels), bool))
