@@ -99,7 +99,8 @@ def _play_off(trials: Trials, entrants: list[Array], fits: int) -> Array | None:
 
 def _find_sparse(trials: Trials) -> tuple[Array, bool]:
     """Grow and prune a few candidates. Gives the smallest that held (True), or else the last try."""
-    grown, places = [], _NONE
+    grown: list[Array] = []
+    places = _NONE
     for offset in _OFFSETS:
         # Where fits are dear, rows can't be added one at a time.
         if trials.used > (0.35 if grown else 0.5) or trials.afford(1.0) < 60:

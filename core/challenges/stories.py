@@ -116,6 +116,7 @@ def _try_polynomial(
         weights, support = separate(signed)
         if weights is None:
             return None, support * stride
+    assert weights is not None
     # The last input gets a side of the equation to itself, so its weight mustn't be 0.
     subject = len(powers) - 1 if len(names) > 1 or degree == 1 else int(np.abs(weights[:-1]).argmax())
     if abs(weights[subject]) < (room := (signed @ weights).min() / 4):

@@ -136,8 +136,8 @@ class Target:
             # A chord strays from an arc with its length squared times the curvature.
             reach = np.sqrt(1 + _BEND * turns / _SPACING).cumsum()
             own = max(2, round(count * len(branch) / len(self.spots) / 2) * 2)
-            ends = (0, 1 - 1 / own) if self._is_closed(branch) else (0.01, 0.99)
-            picks.append(branch.start + reach.searchsorted(np.linspace(*ends, own) * reach[-1]))
+            first, last = (0.0, 1 - 1 / own) if self._is_closed(branch) else (0.01, 0.99)
+            picks.append(branch.start + reach.searchsorted(np.linspace(first, last, own) * reach[-1]))
         spots = np.concatenate(picks)
         return self.place(spots, offset * (-1.0) ** np.arange(len(spots)))
 

@@ -142,5 +142,5 @@ def _find_crossed(model: Model, view: View, middles: Array, size: float) -> Arra
     """A mask of the cells whose corners don't all have the same class."""
     corners = (middles + _CORNERS[:, None] * (size / 2)).reshape(-1, 2)
     is_ahead = (measure_leads(model, view, corners) > 0).reshape(4, len(middles), -1)
-    is_crossed: Array = (is_ahead.any(axis=0) & ~is_ahead.all(axis=0)).any(axis=1)
+    is_crossed: Array = np.any(is_ahead != is_ahead[0], axis=(0, 2))
     return is_crossed
