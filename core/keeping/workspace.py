@@ -15,6 +15,7 @@ from .jobs import Job
 UNDO_STEPS = 500
 UNDO_BYTES = 128 * 2**20
 _KEPT_RUNS = 8
+_SMALL_PROBLEM = 60_000  # rows times parameters
 
 
 class Memory(NamedTuple):
@@ -132,7 +133,9 @@ class Workspace:
             if job.steps and self.runs and job.steps > 1:
                 self.runs.pop()
             number = self.runs[-1].number + 1 if self.runs else 1
-            self.runs.append(PastRun(number, fitted.chosen_design, fitted.split[0].digest, _detach(run)))
+            if len(fitted.samples) * len(fitted.model.parameters) > _SMALL_PROBLEM:
+                run = _detach(run)
+            self.runs.append(PastRun(number, fitted.chosen_design, fitted.split[0].digest, run))
             self._show(after, self.number)
 
     def _push(self, before: Project, after: Project) -> None:

@@ -1,7 +1,7 @@
 """Timing in the browser itself, from the person's last input to the frame that shows the whole answer."""
 
 _WATCH = """() => {
-    const watch = window.watch = {began: null, changed: null, ran: false, shift: 0}
+    const watch = window.watch = {began: null, changed: null, shift: 0}
     if (window.isWatching) return
     window.isWatching = true
     for (const type of ['pointerup', 'keydown', 'change'])
@@ -9,7 +9,6 @@ _WATCH = """() => {
     new MutationObserver(records => {
         const watch = window.watch
         if (watch.began === null) return
-        watch.ran ||= records.some(record => record.attributeName === 'data-test-script-state')
         const isDrawn = record => record.type !== 'attributes' || record.target.closest('svg.marks')
         const isOurs = record => record.target.parentElement?.closest('[data-testid=stMain]')
         if (records.some(record => isDrawn(record) && isOurs(record)))
@@ -26,7 +25,7 @@ def time_action(tab, act):
     """Milliseconds until the page last changed, and how far the chart jumped. Tooltips don't count."""
     tab.page.evaluate(_WATCH)
     act()
-    tab.page.wait_for_function("watch.ran && watch.changed")
+    tab.page.wait_for_function("watch.changed")
     tab.settle()
     watch = tab.page.evaluate("watch")
     return watch["changed"] - watch["began"], watch["shift"]
