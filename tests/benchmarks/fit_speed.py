@@ -90,7 +90,8 @@ def compare(
     lines, ratios, unsettled = [header, ["---", *["---:"] * (len(header) - 1)]], [], []
     for task in map(TASKS.__getitem__, tasks):
         job = Job(task.design, *task.prepare(), task.goal)
-        time_boxscan(job, _PILOT_SEED, settle=False)
+        for seed in range(_PILOT_SEED, _PILOT_SEED + 7):  # The peers are warmed up by their pilot runs.
+            time_boxscan(job, seed, settle=False)
         ours, settled = (
             take_median(partial(time_boxscan, job, settle=s), range(seeds)) for s in (False, True)
         )
