@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .errors import InputError
-from .fitting.choosing import NETWORKS, choose, list_designs
+from .fitting.choosing import LAW, NETWORKS, choose, list_designs
 from .fitting.driver import Run, Watcher
 from .fitting.forcing_rows import find_ignored, fit_forcing
 from .fitting.metrics import find_wrong, measure_mse
@@ -96,9 +96,10 @@ def _list_larger_designs(project: Project, run: Run) -> list[str]:
         return []
     designs, chosen = list_designs(training, len(project.derived)), choice.chosen.design
     designs = designs[designs.index(chosen) + 1 :] if chosen in designs else list(NETWORKS)
-    if project.aim == "exact":
-        return designs if run.stop in ("stalled", "converged") else []
     forcing = project.table.forcing[training.rows]
+    if project.aim == "exact":
+        is_law = not (training.classes or forcing.any()) and run.mse < LAW * training.targets.var()
+        return designs if run.stop in ("stalled", "converged") and not is_law else []
     if not forcing.any():
         return []
     is_outgrown = find_ignored(run, training, forcing).any()

@@ -206,3 +206,11 @@ def test_a_table_with_no_rows_is_refused():
     project = load_example("xor")
     with pytest.raises(InputError, match="no complete rows"):
         optimize(project.with_table(project.table.take(slice(0))))
+
+
+def test_a_measured_law_is_kept_until_a_click_asks_for_more():
+    x = np.geomspace(0.5, 50, 10)
+    table = Table.of({"x": x, "y": 2 * x**1.5 * (1 + np.random.default_rng(0).normal(0, 0.004, 10))})
+    project = optimize(Project.start(table, Roles(("x",), "y", "number")))[0]
+    assert project.aim == "exact" and project.model.predict(np.array([[100.0]])) == pytest.approx(2000, 0.03)
+    assert optimize(project.with_rows([{"x": 20.0, "y": 190.0}]))[1].stop == "goal"

@@ -145,7 +145,9 @@ class Figure:
             "y_title": self.y_title,
             **frame,
         }
-        whole["key_width"] = 36 + 6.2 * np.mean([min(len(name), 27) for name in self.keys] or [0])
+        # In a legend of several lines, each column is as wide as its longest name.
+        lengths = [min(len(name), 27) for name in self.keys] or [0]
+        whole["key_width"] = 36 + 6.2 * (np.mean(lengths) if len(lengths) < 8 else np.quantile(lengths, 0.85))
         points = np.concatenate([np.empty((0, 2)), *(line for line, _, _ in self.lines)])
         owners = np.repeat(np.arange(len(self.lines), dtype=float), [len(line) for line, _, _ in self.lines])
         styles = [

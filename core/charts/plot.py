@@ -23,6 +23,7 @@ from .palette import ALERT, GRAY, INK, NEGATIVE, class_color, class_shape, line_
 
 MOST_DRAWN = 1_200
 _MOST_NAMED = 60
+_MOST_RINGED = 150  # More rings than this would hide the rows.
 _MOST_PARTS = 24
 _STOPS = 601
 _USUAL_SIZE = (820, 540)  # pixels
@@ -157,7 +158,8 @@ def _add_rows(figure: Figure, project: Project, drawn: Array) -> None:
             )
     if is_held.any():
         figure.add_dots([], GRAY, name="held out", is_hollow=True)
-    if model.classes and (wrong := predicted != samples.targets).any():
+    wrong = predicted != samples.targets
+    if model.classes and 0 < wrong.sum() <= _MOST_RINGED:
         name, told = "wrong side", tips[wrong].tolist()
         figure.add_dots(
             points[wrong],

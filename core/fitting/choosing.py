@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..models.model import Model
+from ..models.power_sum import PowerSum
 from ..shared_types import Progress, ignore_progress
 from ..tables.samples import Samples
 from .power_terms import choose_terms
@@ -19,7 +20,10 @@ from .validating import Trial as Trial
 Aim: TypeAlias = Literal["exact", "general"]
 
 NETWORKS = ("3:tanh", "8:tanh", "16:tanh", "16,16:tanh")
+LAW = 5e-3
+"""A simple form that misses less than this share of a numeric target's variance may be its law."""
 _LAST_RESORT_PENALTY = 0.1
+_STEEPEST = 10
 _STEADY = 0.01  # a cross-validated loss that no larger design need improve on
 
 
@@ -97,9 +101,12 @@ def choose(
 
 
 def _choose_exact(models: Iterator[tuple[str, Model]], validator: Validator) -> tuple[Score, list[Score]]:
-    scores, missed = [], []
+    scores: list[Score] = []
+    missed: list[tuple[float, str, Model]] = []
     for design, model in models:
         run = validator.fit(model, validator.studied, replace(validator.settings, settle=False))
+        if _has_spike(run.model):
+            continue
         if run.stop not in ("goal", "conflict"):
             missed.append((run.mse, design, model))
             continue
@@ -110,7 +117,21 @@ def _choose_exact(models: Iterator[tuple[str, Model]], validator: Validator) -> 
     if not scores:
         _, design, model = min(missed, key=lambda entry: entry[0])
         scores.append(validator.score(design, model, 0.0))
+    if scores[0].trial.design in NETWORKS and not validator.tested.classes:
+        # All that a network can add to a law is its measurement errors, and then it predicts no better.
+        close = LAW * float(validator.studied.targets.var())
+        laws = [(design, model) for mse, design, model in missed if mse < close and design not in NETWORKS]
+        scores[:0] = [validator.score(design, model, 0.0) for design, model in laws]
     return _pick_simplest(scores), scores
+
+
+def _has_spike(model: Model) -> bool:
+    """Whether a power sum reaches an outer row with a term so steep that it would explode just beyond it."""
+    return (
+        isinstance(model, PowerSum)
+        and np.count_nonzero(model.terms[:, 0]) > 1
+        and bool(np.abs(model.terms[model.terms[:, 0] != 0, 1:]).max() > _STEEPEST)
+    )
 
 
 def _choose_general(models: Iterator[tuple[str, Model]], validator: Validator) -> tuple[Score, list[Score]]:

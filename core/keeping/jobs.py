@@ -39,7 +39,7 @@ class Job:
         self.result: tuple[Project, Run] | None = None
         self.problem = ""
         self._taken, self._is_stopping, self._ended = 0, False, threading.Event()
-        self._turn_began = time.monotonic()
+        self._turn_began, self._watched = time.monotonic(), 0.0
         threading.Thread(target=self._work, args=(on_end,), daemon=True).start()
 
     def wait(self, seconds: float | None) -> bool:
@@ -73,9 +73,11 @@ class Job:
 
     def _watch(self, frames: list[Frame], share: float) -> bool:
         self.frames, self.share, self.doing = frames, share, "Optimizing"
-        self._taken += 1
+        # Within a long step this is called again, with the same share.
+        self._taken += share != self._watched
+        self._watched = share
         self._give_way()
-        return self._is_stopping or (self.steps is not None and self._taken > self.steps)
+        return self._is_stopping or (self.steps is not None and bool(frames) and self._taken >= self.steps)
 
     def _give_way(self) -> None:
         """Threads share one interpreter. A long run pauses now and then, to let other visitors' clicks by."""
