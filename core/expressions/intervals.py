@@ -143,7 +143,7 @@ def _bend(
     *,
     needs_positive: bool = False,
 ) -> Enclosure:
-    """Pass `inner` through `function`, by the mean value theorem or as a plain interval if that is tighter."""
+    """Pass `inner` through `function`, by the mean value theorem or as a plain interval if tighter."""
     radius = inner.radius
     high = inner.middle + radius
     least, most, flattest, steepest = bound(inner.middle - radius, high)

@@ -5,6 +5,7 @@ Both get the model's own fast arithmetic, and both contour the log-odds, which i
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import contourpy
@@ -92,7 +93,11 @@ def compare_scans(model: Model, view: View, repeats: int = 5) -> Comparison:
 
     with threadpool_limits(1):
         dense, ours = judge(lambda: scan_densely(model, view)), judge(scan_adaptively)
-        matched = judge(lambda: scan_adaptively(precision=max(dense.between / 2, 1e-12)))
+        # Corners converge more slowly than arcs, so the precision may have to be tightened further.
+        for divisor in (2, 8, 32):
+            matched = judge(partial(scan_adaptively, precision=max(dense.between / divisor, 1e-12)))
+            if matched.between <= dense.between:
+                break
         return Comparison(dense, ours, matched, _time(lambda: prove(model, view), repeats)[0])
 
 
