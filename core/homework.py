@@ -58,19 +58,23 @@ def drop_rows(project: Project, rows: Sequence[int]) -> Project:
     return project.with_table(project.table.without_rows(rows))
 
 
+def _prepare(project: Project, plan: Plan) -> Project:
+    """The project as the plan takes it to be: relabeled, and with no more search for a design."""
+    relabeled = relabel_rows(project, plan.contradicting) if plan.contradicting else project
+    return replace(relabeled, design=project.chosen_design, refits=True)
+
+
 def accept_plan(project: Project, curve: Curve, plan: Plan) -> Project:
     """Add the planned rows, and the curve as a reference. Rows that contradict it take the other class."""
-    relabeled = relabel_rows(project, plan.contradicting) if plan.contradicting else project
-    return replace(relabeled.with_rows(list_planned_rows(project, plan)).with_curve(curve), refits=True)
+    return _prepare(project, plan).with_rows(list_planned_rows(project, plan)).with_curve(curve)
 
 
 def set_challenge(project: Project, curve: Curve, plan: Plan) -> Project:
     """Make the present table the start of a game. `plan` gives the count to beat."""
-    if plan.contradicting:
-        project = relabel_rows(project, plan.contradicting)
+    project = _prepare(project, plan)
     samples, par = project.samples, len(plan.labels) if plan.reached else None
     challenge = Challenge(curve, project.view(0.0), plan.tolerance, len(samples), samples.digest, par)
-    return replace(project, challenge=challenge, refits=True)
+    return replace(project, challenge=challenge)
 
 
 def restart_challenge(project: Project) -> Project:

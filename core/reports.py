@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from .challenges.challenge import Challenge, Score
+from .challenges.forcing import Plan
 from .fitting.choosing import Trial
 from .fitting.power_search import find_whole_number_columns
 from .fitting.reasons import format_mse
@@ -103,6 +104,12 @@ def describe_trimming(trimming: Trimming) -> str:
     return (
         f"Trimmed from {trimming.count_before:,} weights to {trimming.count_after:,}. "
         f"MSE before {format_mse(trimming.mse_before)}, after {format_mse(trimming.mse_after)}."
+    )
+
+
+def describe_hold(plan: Plan) -> list[str]:
+    return [f"Under other seeds it holds only {plan.held:.0%} of the time."] * (
+        plan.reached and plan.held < 0.9
     )
 
 

@@ -98,6 +98,12 @@ def test_force_adds_the_rows_that_it_reports(boxscan):
     assert table["Pounds"].values[10:].tolist() == [row["Pounds"] for row in forced["added"]]
 
 
+def test_force_leaves_a_chosen_design_that_cannot_draw_the_curve(boxscan):
+    assert fit_article(boxscan, "auto", rows=10)["design"] == "line"
+    forced = boxscan("force", "p.json", "y = 0.008x³", "--save", "q.json", "--json")
+    assert forced["design"] == "cubic" and forced["distance"] <= 0.01
+
+
 def test_mark_passes_only_an_honest_answer(boxscan):
     fit_article(boxscan, rows=10)
     project = read_project(Path("p.json").read_bytes())

@@ -14,7 +14,7 @@ from ..shared_types import Array
 from .figure import Image
 from .palette import NEGATIVE, POSITIVE, class_color
 
-_PIXELS = 448
+_PIXELS = 352
 _SHADES = 12
 _MIDDLE = "#b9bcc2"
 _NO_VALUE = 255
@@ -51,7 +51,7 @@ def _encode(shades: Array, palette: bytes) -> str:
 
 def paint_shares(shares: Array, stops: tuple[str, ...] = RISING) -> str:
     """A data URL of values from 0 to 1, shape (up, across)."""
-    return _encode(shares.clip(0, 1) * 63 + 0.5, _blend(stops, 64))
+    return _encode(shares.clip(0, 1) * 39 + 0.5, _blend(stops, 40))
 
 
 def paint_values(grid: Array, view: View, low: float, high: float, stops: tuple[str, ...] = RISING) -> Image:

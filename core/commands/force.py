@@ -7,7 +7,7 @@ from ..challenges.challenge import Challenge, score_challenge
 from ..errors import InputError
 from ..homework import accept_plan, drop_rows, list_planned_rows, plan_curve
 from ..optimizing import optimize
-from ..reports import count, list_rows
+from ..reports import count, describe_hold, list_rows
 from .console import make_progress, note, print_json, say
 from .projects import open_project, require_free_path, save_project
 
@@ -26,15 +26,26 @@ def run(options: Namespace) -> None:
     if plan.contradicting and options.contradicting == "drop":
         project = drop_rows(project, plan.contradicting)
         plan = plan_curve(project, curve, progress)
+    if plan.better_design and project.design == "auto":
+        note(f"The design {project.chosen_design} can't draw the curve, so {plan.better_design} is used.")
+        project = optimize(project.with_design(plan.better_design), progress=progress)[0]
+        plan = plan_curve(project, curve, progress)
     forced = optimize(accept_plan(project, curve, plan), progress=progress)[0]
     save_project(forced, options.save)
     task = Challenge(curve, project.view(0.0), plan.tolerance, 0, "")
     score, added = score_challenge(task, forced.model, forced.samples), list_planned_rows(project, plan)
+    note(*describe_hold(plan))
     if plan.better_design:
         note(f"This design can't draw the curve. Fit with --design {plan.better_design}, and force again.")
     if options.json:
         print_json(
-            {"added": added, "distance": score.distance, "reached": score.met, "tolerance": plan.tolerance}
+            {
+                "added": added,
+                "distance": score.distance,
+                "reached": score.met,
+                "tolerance": plan.tolerance,
+                "design": forced.design,
+            }
         )
         return
     say(f"Added {count(len(added), 'row')}:")

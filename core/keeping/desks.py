@@ -4,7 +4,6 @@ import logging
 import secrets
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from weakref import WeakValueDictionary
 
 from ..errors import InputError
@@ -16,10 +15,10 @@ from .workspace import Workspace
 
 FIRST_EXAMPLE = "cubic"
 _PRUNE_EVERY = 50
+_PAUSE_SECONDS = 0.15
 
 _lock = threading.Lock()
 _desks: WeakValueDictionary[tuple[Shelf, int], "Desk"] = WeakValueDictionary()
-_saver = ThreadPoolExecutor(2, "saver")
 
 
 class Desk:
@@ -74,7 +73,10 @@ class Desk:
         workspace = self.workspace
         if self.is_own or workspace.past:
             self._unsaved[workspace.number] = workspace.project
-            _saver.submit(self.flush)
+            # The pause keeps saving out of the way of the redraw, and an edit and its refit make one save.
+            saver = threading.Timer(_PAUSE_SECONDS, self.flush)
+            saver.daemon = False  # The server waits for it before it exits.
+            saver.start()
 
 
 def take_desk(shelf: Shelf, owner: str, wanted: int | None, is_present: Callable[[str], bool]) -> Desk:

@@ -23,7 +23,7 @@ from core.homework import (
 )
 from core.keeping.files import write_project
 from core.project import Project
-from core.reports import count, describe_score, list_rows
+from core.reports import count, describe_hold, describe_score, list_rows
 from core.tables.table import Table
 
 from .panels import show_design
@@ -101,10 +101,12 @@ def _show_proposal(visit: Visit, curve: Curve, plan: Plan, figure: Figure) -> No
     add_proposals(figure, plan.points, plan.labels)
     add_model(figure, project, plan.models[-1], Style(line_color(1), 2, 3), "with these rows")
     st.markdown(f"With **{count(len(rows), 'new row')}**, a fresh fit is {verdict}.")
+    show_notes(describe_hold(plan))
 
     def accept() -> None:
         if visit.edit(lambda p: accept_plan(p, curve, plan)):
-            visit.kept["accepted plan"] = (curve, visit.project.table.digest, project.design, project, plan)
+            now = visit.project
+            visit.kept["accepted plan"] = (curve, now.table.digest, now.design, project, plan)
             start_replay("plan")
 
     st.button("Accept the rows", on_click=accept, type="primary")

@@ -23,7 +23,7 @@ from .plot_controls import show_tools
 from .plots import get_view, show_figure, show_plot
 from .project_menu import download
 from .state import Visit
-from .widgets import action, compute, plain, preference, segments, show_notes
+from .widgets import action, compute, plain, preference, segments, show_notes, show_small_table
 
 _NOTATIONS = {"python": "Python", "excel": "Excel", "latex": "LaTeX", "desmos": "Desmos"}
 _ENDINGS = {"python": ".py", "latex": ".tex"}
@@ -103,17 +103,14 @@ def _show_formula(visit: Visit, rule: Rule) -> None:
     _show_trimming(visit)
     if len(rule.ladder) > 1 or not (formula and formula.exact):
         st.markdown("##### Formulas tried", help=AGREEMENT_HELP)
-        ladder = [
+        show_small_table(
             {
-                "": "✓" * (rung is formula),
-                "Form": rung.form,
-                "Size": rung.size,
-                "Agreement": format_agreement(rung.agreement, is_number=is_number),
-                "Formula": rung.text,
+                "Form": [rung.form + " ✓" * (rung is formula) for rung in rule.ladder],
+                "Size": [rung.size for rung in rule.ladder],
+                "Agreement": [format_agreement(rung.agreement, is_number=is_number) for rung in rule.ladder],
+                "Formula": [rung.text for rung in rule.ladder],
             }
-            for rung in rule.ladder
-        ]
-        st.dataframe(ladder, hide_index=True, row_height=28)
+        )
     if formula and formula.differing:
         show_notes([f"Formula and network differ on {list_rows(project, formula.differing, 40)}."])
 

@@ -14,7 +14,7 @@ from core.results import find_readout, measure_fit
 
 from .plots import show_figure
 from .state import Visit
-from .widgets import action, compute, editor, plain, segments, show_notes
+from .widgets import action, compute, editor, plain, segments, show_notes, show_small_table
 
 DESIGN_HELP = (
     "`auto` picks the simplest design that does the job. `line` is one neuron. `sigmoid` and `cubic` are the "
@@ -172,8 +172,5 @@ def show_accuracy(project: Project, height: int) -> None:
         if len(samples):
             counts = count_confusion(samples.targets, project.model.predict(samples.inputs), samples.classes)
             st.caption(f"{which}: the actual class down, and the predicted class across.")
-            columns = {"actual": list(labels)} | {
-                str(i): counts[: len(labels), i] for i in range(len(labels))
-            }
-            titles = {"actual": "Actual"} | {str(i): f"as {label}" for i, label in enumerate(labels)}
-            st.dataframe(columns, column_config=titles, hide_index=True, row_height=28)
+            columns = {f"as {label}": counts[: len(labels), i].tolist() for i, label in enumerate(labels)}
+            show_small_table({"Actual": labels, **columns})

@@ -1,5 +1,6 @@
 """Widgets that are bound to a value, and ways to show people's text as plain text."""
 
+import html
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -33,6 +34,16 @@ def plain(text: str) -> str:
 def show_notes(lines: Iterable[str]) -> None:
     if text := " ".join(lines):
         st.caption(plain(text))
+
+
+def show_small_table(columns: Mapping[str, Sequence[object]]) -> None:
+    """As plain HTML, which is up far sooner than a grid."""
+    head = "".join(f"<th>{html.escape(title)}</th>" for title in columns)
+    rows = (
+        "".join(f"<td>{html.escape(str(cell))}</td>" for cell in row)
+        for row in zip(*columns.values(), strict=True)
+    )
+    st.html(f'<table class="small-table"><tr>{head}</tr><tr>{"</tr><tr>".join(rows)}</tr></table>')
 
 
 def show_error(error: InputError) -> None:

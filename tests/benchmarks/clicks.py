@@ -1,9 +1,14 @@
-"""Clicks, start-up and page switches in Chromium, beside a bare Streamlit page with no engine."""
+"""Clicks, start-up and page switches in Chromium, beside a bare Streamlit page with no engine.
+
+The bare page runs twice: as Streamlit comes, and tuned like boxscan, with no garbage collection after each run.
+"""
 
 import random
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -14,13 +19,18 @@ from tests.browser.driving import PAGES, Server, Tab, launch
 from .stopwatch import tabulate, time_action
 
 EXAMPLES = ("a cubic (16 rows)", "a line (10 rows)", "the start (6 rows)", "Spirals")
-_OPTIONS = ("server.headless=true", "server.fileWatcherType=none", "client.showSidebarNavigation=false")
-_OPTIONS += ("browser.gatherUsageStats=false", "server.address=127.0.0.1", "runner.postScriptGC=false")
-_BARE = (sys.executable, "-m", "streamlit", "run", "app.py", *(f"--{o}" for o in _OPTIONS), "--server.port")
+_QUIET = ["--server.headless=true", "--server.address=127.0.0.1", "--server.fileWatcherType=none"]
+_QUIET += ["--browser.gatherUsageStats=false", "--client.showSidebarNavigation=false"]
 
 
-def serve(home, *, bare):
-    return Server(home, _BARE, Path(__file__).parent / "bare") if bare else Server(home)
+def list_servers(home):
+    """boxscan, the bare page, and the tuned bare page."""
+    bare, folder = (
+        [sys.executable, "-m", "streamlit", "run", "app.py", *_QUIET],
+        Path(__file__).parent / "bare",
+    )
+    tunings = ([], ["--runner.postScriptGC=false"])
+    return [Server(home), *(Server(home, [*bare, *tuning, "--server.port"], folder) for tuning in tunings)]
 
 
 def open_tab(browser, server):
@@ -30,69 +40,70 @@ def open_tab(browser, server):
     return tab
 
 
-def time_start(browser, home, *, bare):
+def time_start(browser, server):
     began = time.perf_counter()
-    with serve(home, bare=bare) as server:
+    with server:
         tab = open_tab(browser, server)
         milliseconds = 1000 * (time.perf_counter() - began)
         tab.page.context.close()
     return milliseconds
 
 
-def time_clicks(ours, bare, count):
-    """The two pages take turns. Each click lands at random, with either class, and is then undone."""
-    chance, times = random.Random(0), []
-    for _ in range(count):
-        place = chance.uniform(0.05, 0.95), chance.uniform(0.05, 0.95)
-        ours.page.get_by_role("radio", name="add").nth(chance.randrange(2)).click()
-        rows = ours.settle().rows()
-        times.append(
-            [time_action(tab, lambda tab=tab, place=place: tab.click(*place)) for tab in (ours, bare)]
-        )
-        ours.has_rows(rows + 1).press("Undo")
-    assert not any(shift for (_, shift), _ in times), "The chart jumped."
-    return [own for (own, _), _ in times], [other for _, (other, _) in times]
+def time_click(tabs, chance):
+    """The click lands at random, with either class, and is then undone."""
+    ours, place = tabs[0], (chance.uniform(0.05, 0.95), chance.uniform(0.05, 0.95))
+    ours.page.get_by_role("radio", name="add").nth(chance.randrange(2)).click()
+    rows = ours.settle().rows()
+    times, shifts = zip(*(time_action(tab, partial(tab.click, *place)) for tab in tabs), strict=True)
+    assert not shifts[0], "The chart jumped."
+    ours.has_rows(rows + 1).press("Undo")
+    return times
 
 
-def time_switches(ours, bare, name, count):
+def time_switch(tabs, name):
     def switch(tab, label=None):
-        return time_action(
-            tab, tab.page.get_by_test_id("stPageLink-NavLink").filter(has_text=label).first.click
-        )[0]
+        link = tab.page.get_by_test_id("stPageLink-NavLink").filter(has_text=label).first
+        return time_action(tab, link.click)[0]
 
-    times = []
-    for _ in range(count + 1):
-        ours.go("Table" if name == "Workbench" else "Workbench")
-        times.append((switch(ours, name), switch(bare)))
+    ours, *bares = tabs
+    ours.go("Table" if name == "Workbench" else "Workbench")
+    times = [switch(ours, name), *map(switch, bares)]
+    for bare in bares:
         switch(bare)
-    return zip(*times[1:], strict=True)
+    return times
 
 
 def main(clicks=21, starts=7, switches=5):
     rows = []
 
-    def add(title, ours, bare):
-        slow = quantiles(ours, n=10, method="inclusive")[-1]
-        times = (f"{value:,.0f}" for value in (median(ours), slow, median(bare)))
-        rows.append([title, *times, f"{median(ours) / median(bare):.2f}"])
-        print(*rows[-1], file=sys.stderr)
+    def add(title, measure, count):
+        """The pages take turns. A first round warms them up."""
+        if count:
+            ours, *bares = zip(*[measure() for _ in range(count + 1)][1:], strict=True)
+            cells = [f"{median(ours):,.0f}", f"{quantiles(ours, n=10, method='inclusive')[-1]:,.0f}"]
+            for bare in map(median, bares):
+                cells += [f"{bare:,.0f}", f"{median(ours) / bare:.2f}"]
+            rows.append([title, *cells])
+            print(*rows[-1], file=sys.stderr)
 
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
         browser = launch(playwright)
-        with serve(home, bare=False) as own_server, serve(home, bare=True) as bare_server:
-            ours, bare = (open_tab(browser, server).settle() for server in (own_server, bare_server))
-            for name in PAGES if switches else ():
-                add(f"Switch to {name}", *time_switches(ours, bare, name, switches))
-            for name in EXAMPLES if clicks else ():
-                add(
-                    f"Click on {name}",
-                    *time_clicks(ours.go("Workbench").choose("Example", name), bare, clicks),
-                )
-            ours.page.close(), bare.page.close()
-        if starts:
-            times = [[time_start(browser, home, bare=bare) for bare in (False, True)] for _ in range(starts)]
-            add("Start to first chart", *zip(*times, strict=True))
-    print(tabulate(["In Chromium", "Median, ms", "90th percentile", "Bare page", "Ratio"], rows))
+        add(
+            "Start to first chart",
+            lambda: [time_start(browser, server) for server in list_servers(home)],
+            starts,
+        )
+        with ExitStack() as running:
+            tabs = [
+                open_tab(browser, running.enter_context(server)).settle() for server in list_servers(home)
+            ]
+            for name in PAGES:
+                add(f"Switch to {name}", partial(time_switch, tabs, name), switches)
+            for name in EXAMPLES:
+                tabs[0].go("Workbench").choose("Example", name)
+                add(f"Click on {name}", partial(time_click, tabs, random.Random(0)), clicks)
+    header = ["In Chromium", "Median, ms", "90th percentile", "Bare, ms", "Ratio", "Tuned bare, ms", "Ratio"]
+    print(tabulate(header, rows))
 
 
 if __name__ == "__main__":

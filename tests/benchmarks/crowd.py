@@ -41,8 +41,8 @@ class Visitor:
             self.errors += element.HasField("exception")
             if element.metric.label == "Rows wrong":
                 self.rows = int(element.metric.body.split()[-1])
-            if kind == "new_session" and not reply.new_session.fragment_ids_this_run:
-                self.timer = None
+            if element.HasField("vega_lite_chart"):
+                self.timer = None  # The whole page is running, and will set the timer again if a fit goes on.
             if kind == "auto_rerun":
                 self.timer = (reply.auto_rerun.interval, reply.auto_rerun.fragment_id)
             if kind == "script_finished" and reply.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
