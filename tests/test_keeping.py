@@ -1,6 +1,7 @@
 """Undo, background fits and automatic saves."""
 
 import os
+import threading
 import time
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 from core.examples import load_example
-from core.keeping import saves, workspace
+from core.keeping import saves, turns, workspace
 from core.keeping.desks import read_save, take_desk
 from core.keeping.saves import Shelf, prune_all, write_atomically
 from core.keeping.workspace import Workspace
@@ -160,3 +161,19 @@ def test_saves_are_bounded_in_bytes_and_age(monkeypatch):
     os.utime(shelf.path(4), (0, time.time() - 91 * 86_400))
     prune_all()
     assert shelf.list_numbers() == [5, 3]
+
+
+@pytest.mark.parametrize(("seconds", "expected"), [(60, ["first", "second"]), (0, ["second", "first"])])
+def test_redraws_take_turns_but_a_slow_one_holds_nobody_up(monkeypatch, seconds, expected):
+    def redraw():
+        with turns.take_turn():
+            order.append("second")
+
+    monkeypatch.setattr(turns, "_TURN_SECONDS", seconds)
+    order, other = [], threading.Thread(target=redraw)
+    with turns.take_turn():
+        other.start()
+        other.join(0.1 if seconds else None)
+        order.append("first")
+    other.join()
+    assert order == expected

@@ -20,6 +20,8 @@ def run(options: Namespace) -> None:
     flags = [f"--server.address={options.host}"]
     flags += [f"--server.port={options.port}"] * (options.port is not None)
     flags += ["--server.headless=true"] * options.no_browser
+    # NumPy lets go of the interpreter at every call, and by default may wait 5 ms to get it back.
+    sys.setswitchinterval(0.001)
     # Load the app while the browser is still loading Streamlit.
     sys.path.insert(0, str(_HOME))
     threading.Thread(target=import_module, args=("pages.ui.shell",), daemon=True).start()

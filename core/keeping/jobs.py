@@ -2,16 +2,13 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable
 
 from ..errors import InputError
 from ..fitting.driver import Frame, Run
 from ..optimizing import optimize
 from ..project import Project
-
-_TURN_SECONDS = 0.02
-_PAUSE_SECONDS = 0.004
+from .turns import Pace
 
 
 class _Abandoned(Exception):
@@ -39,7 +36,7 @@ class Job:
         self.result: tuple[Project, Run] | None = None
         self.problem = ""
         self._taken, self._is_stopping, self._ended = 0, False, threading.Event()
-        self._turn_began, self._watched = time.monotonic(), 0.0
+        self._pace, self._watched = Pace(), 0.0
         threading.Thread(target=self._work, args=(on_end,), daemon=True).start()
 
     def wait(self, seconds: float | None) -> bool:
@@ -67,7 +64,7 @@ class Job:
 
     def _progress(self, share: float, doing: str) -> None:
         self.share, self.doing = share, doing
-        self._give_way()
+        self._pace.give_way()
         if self._is_stopping:
             raise _Abandoned
 
@@ -76,11 +73,5 @@ class Job:
         # Within a long step this is called again, with the same share.
         self._taken += share != self._watched
         self._watched = share
-        self._give_way()
+        self._pace.give_way()
         return self._is_stopping or (self.steps is not None and bool(frames) and self._taken >= self.steps)
-
-    def _give_way(self) -> None:
-        """Threads share one interpreter. A long run pauses now and then, to let other visitors' clicks by."""
-        if time.monotonic() - self._turn_began > _TURN_SECONDS:
-            time.sleep(_PAUSE_SECONDS)
-            self._turn_began = time.monotonic()

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from core.keeping.turns import take_turn
+
 from .plots import take_gestures
 from .project_menu import show_project_menu
 from .state import Visit, get_visit, sync_address, write_cookie_script
@@ -27,6 +29,11 @@ _POLL_SECONDS = 0.2
 @contextmanager
 def shell(title: str, *, is_live: bool = False) -> Iterator[Visit]:
     """A page that `is_live` is redrawn throughout a long fit. The others are redrawn when it ends."""
+    with take_turn():
+        yield from _frame_page(title, is_live)
+
+
+def _frame_page(title: str, is_live: bool) -> Iterator[Visit]:
     visit = get_visit()
     workspace = visit.workspace
     take_gestures(visit)
@@ -36,7 +43,8 @@ def shell(title: str, *, is_live: bool = False) -> Iterator[Visit]:
     if job is not None and visit.kept.get("awaited") is not job:
         visit.kept["awaited"] = job
         workspace.wait(_WAIT_SECONDS)
-    if (is_running := not workspace.wait(0)) is False:
+    is_running = not workspace.wait(0)
+    if not is_running:
         visit.kept.pop("awaited", None)
     st.set_page_config(f"{title} · boxscan", "🩻", "wide")
     st.html(_STYLE)

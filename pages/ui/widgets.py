@@ -11,6 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from core.errors import InputError
 from core.expressions.parsing import ParseError
+from core.keeping.turns import Pace
 from core.project import Project
 from core.shared_types import Progress
 from core.tables.reading import parse_typed_number
@@ -152,9 +153,10 @@ class _Meter:
     def __init__(self, name: str) -> None:
         self.name, self.slot = name, st.empty()
         self.bar: DeltaGenerator | None = None
-        self.due = time.monotonic() + _PATIENCE
+        self.due, self.pace = time.monotonic() + _PATIENCE, Pace()
 
     def report(self, share: float, doing: str) -> None:
+        self.pace.give_way()
         if time.monotonic() < self.due:
             return
         self.due = time.monotonic() + 0.1
