@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 SELECTION = "gesture"
 _SLACK = 4  # pixels that a pointer may stray during a click
+_DOUBLE_CLICK_MS = 400
 _LOG_CHARACTERS = 12_000
 
 
@@ -52,6 +53,8 @@ def list_signals() -> list[dict[str, Any]]:
     inside = "inrange(x(), [0, width]) && inrange(y(), [0, height])"
     row = "frame.editable && datum && isValid(datum.row) && datum.row >= 0"
     strayed = f"(abs(x() - press.px) > {_SLACK} || abs(y() - press.py) > {_SLACK})"
+    # The second press of a double click adds no second row.
+    again = f"press && !{strayed} && event.timeStamp - press.stamp < {_DOUBLE_CLICK_MS}"
     here = "invert('x', clamp(x(), 0, width)), invert('y', clamp(y(), 0, height))"
     moving = "[pointerdown, window:pointerup] > window:pointermove"
     factor = "pow(1.001, event.deltaY * pow(16, event.deltaMode))"
@@ -60,7 +63,7 @@ def list_signals() -> list[dict[str, Any]]:
     # The stamp lets each press be released only once: a click elsewhere on the page ends with a release too.
     release = (
         "{stamp: press.stamp, time: max(now(), last.time + 1), "
-        f"entry: frame.editable && (moved ? press.row[0] >= 0 : !repeated) ? {entry} : null}}"
+        f"entry: frame.editable && (moved ? press.row[0] >= 0 : !press.again) ? {entry} : null}}"
     )
     extended = "log + ';' + join(last.entry)"
     return [
@@ -70,12 +73,11 @@ def list_signals() -> list[dict[str, Any]]:
             (
                 "pointerdown",
                 f"event.button === 0 && {inside} ? {{stamp: event.timeStamp, px: x(), py: y(), "
-                f"x: domain('x'), y: domain('y'), row: {row} ? [datum.row, datum.x, datum.y] : [-1, 0, 0]}} : null",
+                f"x: domain('x'), y: domain('y'), "
+                f"again: {again}, row: {row} ? [datum.row, datum.x, datum.y] : [-1, 0, 0]}} : null",
             ),
             ("window:pointercancel", "null"),
         ),
-        # The second press of a double click adds no second row.
-        signal("repeated", False, ("pointerdown", "false"), ("mousedown", "event.detail > 1")),
         signal("moved", False, ("pointerdown", "false"), (moving, f"moved || (press && {strayed})")),
         signal(
             "zoom",

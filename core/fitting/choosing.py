@@ -127,11 +127,10 @@ def _choose_exact(models: Iterator[tuple[str, Model]], validator: Validator) -> 
 
 def _has_spike(model: Model) -> bool:
     """Whether a power sum reaches an outer row with a term so steep that it would explode just beyond it."""
-    return (
-        isinstance(model, PowerSum)
-        and np.count_nonzero(model.terms[:, 0]) > 1
-        and bool(np.abs(model.terms[model.terms[:, 0] != 0, 1:]).max() > _STEEPEST)
-    )
+    if not isinstance(model, PowerSum):
+        return False
+    used = model.terms[model.terms[:, 0] != 0]
+    return len(used) > 1 and float(np.abs(used[:, 1:]).max()) > _STEEPEST
 
 
 def _choose_general(models: Iterator[tuple[str, Model]], validator: Validator) -> tuple[Score, list[Score]]:

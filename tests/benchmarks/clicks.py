@@ -1,6 +1,6 @@
 """Clicks, start-up and page switches in Chromium, beside a bare Streamlit page with no engine.
 
-The bare page runs twice: as Streamlit comes, and tuned like boxscan, with no garbage collection after each run.
+The bare page runs twice: as Streamlit comes, and tuned like boxscan, not to collect garbage after each run.
 """
 
 import random

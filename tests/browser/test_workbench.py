@@ -1,6 +1,5 @@
 """The main job: edit the rows, and watch the function change."""
 
-import pytest
 from playwright.sync_api import expect
 
 from core.keeping.files import read_project
@@ -28,7 +27,7 @@ def test_rows_can_be_dragged_and_removed_and_the_view_moved(tab, tmp_path):
     tab.drag((x, y), (x - 60, y + 60)).has_rows(16)
     moved = read_project(tab.download_project(tmp_path).read_bytes()).samples.inputs[2]
     assert 170 < moved[0] < 175 and 62 < moved[1] < 65
-    tab.page.mouse.dblclick(*tab.locate(0.1, 0.9))
+    tab.page.mouse.dblclick(*tab.locate(0.1, 0.9), delay=20)
     tab.has_rows(17).press("remove").has_rows(17)
     tab.page.mouse.click(*max(tab.find_dots()))
     tab.has_rows(16)
@@ -86,9 +85,9 @@ def test_the_scan_downloads_as_a_picture_and_a_table(tab, tmp_path):
     tab.sees("Charlie: Pounds 177")
 
 
-@pytest.mark.parametrize("first", PAGES[1:])
-def test_every_page_opens_by_deep_link_on_a_fresh_server(first, visitor, tmp_path):
+def test_every_page_opens_by_deep_link_on_a_server_that_never_ran_its_main_page(visitor, tmp_path):
     with Server(tmp_path) as server:
-        tab = visitor(server).open(first)
-        expect(tab.page).to_have_title(f"{first} · boxscan")
-        expect(tab.page.get_by_text("Page not found")).to_have_count(0)
+        tab = visitor(server)
+        for name in reversed(PAGES):
+            expect(tab.open(name).page).to_have_title(f"{name} · boxscan")
+            expect(tab.page.get_by_text("Page not found")).to_have_count(0)
