@@ -74,6 +74,35 @@ def _make_eight_inputs():
     return Samples.of(points, np.sin(3 * a * b) + np.cos(2 * c + d) * e + np.exp(f * g) + h**2)
 
 
+def _make_damped_wave():
+    a, b, c = (points := np.random.default_rng(6).uniform(0, 3, (600, 3))).T
+    return Samples.of(points, np.exp(-a / 2) * np.cos(2 * b) + np.log1p(a * c))
+
+
+def _make_cells():
+    random = np.random.default_rng(7)
+    points, centers = random.uniform(-1, 1, (1_500, 3)), random.uniform(-1, 1, (12, 3))
+    return Samples.of(points, np.abs(points[:, None] - centers).sum(axis=2).argmin(axis=1), 12)
+
+
+def _make_ball():
+    points = np.random.default_rng(8).normal(size=(3_000, 10))
+    return Samples.of(points, np.square(points) @ np.linspace(0.1, 1, 10) > 5, 2)
+
+
+def _make_checkerboard():
+    random = np.random.default_rng(9)
+    points = random.uniform(0, 3, (100_000, 2))
+    return Samples.of(points, (np.floor(points).sum(axis=1) % 2 == 1) ^ (random.random(100_000) < 0.03), 2)
+
+
+def _make_twelve_inputs():
+    points = np.random.default_rng(10).normal(size=(3_000, 12))
+    return Samples.of(
+        points, np.sin(points[:, :6] + points[:, 6:]).sum(axis=1) > points[:, 0] * points[:, 7], 2
+    )
+
+
 TASKS = {
     "line": Task("10 rows", "sigmoid", 5e-7, _example("line")),
     "cubic": Task("16 rows", "cubic", 5e-7, _example("cubic")),
@@ -88,4 +117,10 @@ TASKS = {
     "inputs": Task("2,000 rows, 10 inputs", "16:tanh", 5e-3, _make_ten_inputs),
     "rows": Task("100,000 noisy rings", "8,8:tanh", 0.04, _make_rings),
     "parameters": Task("2,000 rows, 2,041 parameters", "40,40:tanh", 5e-3, _make_eight_inputs),
+    # Nothing was tuned on the tasks from here on. Keep it so.
+    "wave": Task("Untuned: 600 rows, numeric target", "12:tanh", 2e-3, _make_damped_wave),
+    "cells": Task("Untuned: 1,500 rows, 12 classes", "24:tanh", 2e-3, _make_cells),
+    "ball": Task("Untuned: 3,000 rows, 10 inputs", "24:tanh", 1e-2, _make_ball),
+    "board": Task("Untuned: 100,000 rows", "12,12:tanh", 0.045, _make_checkerboard),
+    "twelve": Task("Untuned: 3,000 rows, 2,015 parameters", "38,38:tanh", 5e-3, _make_twelve_inputs),
 }

@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from .driving import ROOT, Server, Tab, launch
 
-CLICKS = [("F", 0.53, 0.47), ("F", 0.66, 0.72), ("M", 0.3, 0.36)]
+CLICKS = [("F", 0.44, 0.47), ("M", 0.49, 0.2), ("F", 0.34, 0.56)]
 POINTER = [(0, 0), (0, 22), (5, 17), (9, 26), (13, 24), (9, 16), (16, 16)]
 
 
