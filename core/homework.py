@@ -91,7 +91,7 @@ def mark(project: Project, task: Project | None = None, progress: Progress = ign
     if task is not None:
         if (project.roles.inputs, project.roles.target) != (task.roles.inputs, task.roles.target):
             raise InputError("This project doesn't have the columns of the challenge.")
-        project = task.with_table(project.table)
+        project = replace(replace(task, challenge=None).with_table(project.table), challenge=task.challenge)
     if project.challenge is None:
         raise InputError("This project holds no challenge.")
     fitted = optimize(project, progress=progress)[0]

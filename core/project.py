@@ -117,6 +117,12 @@ class Project:
         return self.outcome is not None and self.outcome.digest != self.split[0].digest
 
     @property
+    def is_fitted(self) -> bool:
+        """Whether the weights come from a run on these rows that went to its end, with none set by hand."""
+        has_ended = self.outcome is not None and self.outcome.stop not in ("stopped", "diverged")
+        return has_ended and self.refits and not self.is_stale
+
+    @property
     def is_due(self) -> bool:
         """Whether an automatic refit should run."""
         return self.refits and (self.outcome is None or self.is_stale)
@@ -184,6 +190,12 @@ class Project:
         old, roles = self.roles, roles.checked_against(self.table)
         project = replace(self, roles=roles)
         same_columns = (roles.inputs, roles.target, roles.kind) == (old.inputs, old.target, old.kind)
+        challenge = self.challenge if same_columns else None
+        if challenge and not (roles.classes == old.classes and challenge.is_intact(project.samples)):
+            raise InputError(
+                "During a challenge, the starting rows and the classes are fixed. "
+                "To change them, end it on the Challenge page."
+            )
         if (
             same_columns
             and roles.classes[: len(old.classes)] == old.classes

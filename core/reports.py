@@ -27,6 +27,8 @@ def list_rows(project: Project, rows: Sequence[int] | Array, most: int = 6) -> s
 
 
 def describe_design(project: Project) -> str:
+    if project.design == "auto" and project.choice is None:
+        return "auto, for which line stands in until its search has run"
     has_chosen = project.design in SEARCHES and project.outcome is not None
     return project.design + f", which chose {project.chosen_design}" * has_chosen
 
@@ -38,7 +40,7 @@ def describe_error(trial: Trial) -> str:
 def describe_trust(project: Project) -> list[str]:
     """How well the model predicts rows that it wasn't trained on, if that has been measured."""
     choice = project.choice
-    if choice is None:
+    if choice is None or not project.is_fitted or project.settings.optimizer != "auto":
         return []
     measure = "error" if choice.counts else f"RMS error in {project.roles.target}"
     lines = [
@@ -46,7 +48,8 @@ def describe_trust(project: Project) -> list[str]:
         f"against {describe_error(choice.baseline)} for a straight line."
     ]
     if choice.counts:
-        misses = zip(project.roles.classes, choice.chosen.misses, choice.counts, strict=False)
+        labels = [f"in class {label}" if label[-1:].isdigit() else label for label in project.roles.classes]
+        misses = zip(labels, choice.chosen.misses, choice.counts, strict=False)
         lines.append(
             "Missed: " + "; ".join(f"{wrong:,} of {rows:,} {label}" for label, wrong, rows in misses) + "."
         )

@@ -10,11 +10,14 @@ from .tables.table import Cell
 
 
 def type_cells(project: Project, cells: Sequence[tuple[int, str, str]]) -> tuple[Project, list[str]]:
-    """Set each (row, column, text). Also gives the reason for each cell that was refused."""
+    """Set each (row, column, text), adding rows as needed. Also gives the reason for each refused cell."""
     table, refusals = project.table, []
     for row, name, text in cells:
+        if row >= len(table) and not text.strip():
+            continue
         try:
-            table = table.with_cells(row, {name: _read_cell(project, name, text)})
+            longer = table.with_rows([{}] * (row + 1 - len(table))) if row >= len(table) else table
+            table = longer.with_cells(row, {name: _read_cell(project, name, text)})
         except InputError as error:
             refusals.append(f"Row {row + 1}, {name}: {error}")
     return (project if table is project.table else project.with_table(table)), refusals

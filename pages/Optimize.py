@@ -20,11 +20,11 @@ REPLAY_SECONDS = 4.0
 
 with shell("Optimize", is_live=True) as visit:
     workspace, project = visit.workspace, get_shown(visit)
-    job, last = workspace.job, workspace.runs[-1] if workspace.runs else None
-    is_current = (
-        last is not None and last.run.model is project.model and last.digest == project.split[0].digest
+    job, digest = workspace.job, project.split[0].digest
+    last = next(
+        (past for past in workspace.runs if past.run.model is project.model and past.digest == digest), None
     )
-    frames = list(job.frames) if job else list(last.run.frames) if last and is_current else []
+    frames = list(job.frames) if job else list(last.run.frames) if last else []
     # The slider's place is kept with its run, so that a new run starts at its end.
     place = f"frame of run {last.number if last else 0}"
     index = None
@@ -47,9 +47,9 @@ with shell("Optimize", is_live=True) as visit:
     with controls:
         show_run_buttons(visit)
         show_settings(visit.project)
-        show_status(visit, get_shown(visit))
+        show_status(visit, project)
         if len(project.split[1]):
-            mse, wrong = measure_fit(get_shown(visit), held_out=True)
+            mse, wrong = measure_fit(project, held_out=True)
             show_notes(
                 [
                     f"Held out: MSE {format_mse(mse)}"

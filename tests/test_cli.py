@@ -6,12 +6,14 @@ import json
 import math
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from core.cli import main
+from core.errors import InputError
 from core.homework import accept_plan, plan_curve, set_challenge
 from core.keeping.files import read_project, write_project
 
@@ -110,11 +112,14 @@ def test_mark_passes_only_an_honest_answer(boxscan):
     plan = plan_curve(project, curve := project.parse_curve("y = 0.008x³"))
     task = set_challenge(project, curve, plan)
     solved = accept_plan(task, curve, plan)
+    for change in ({"Pounds": 132.0}, {"Sex": "X"}):
+        with pytest.raises(InputError, match="During a challenge"):
+            solved.with_table(solved.table.with_cells(0 if "Pounds" in change else 11, change))
     answers = {
         "task": task,
         "solved": solved,
         "by_hand": task.with_hand_set(plan.models[-1]),
-        "altered": solved.with_table(solved.table.with_cells(0, {"Pounds": 132.0})),
+        "altered": replace(solved, table=solved.table.with_cells(0, {"Pounds": 132.0})),
     }
     for name, answer in answers.items():
         Path(name).write_bytes(write_project(answer))

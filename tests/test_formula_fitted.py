@@ -221,3 +221,11 @@ def test_moving_a_sine_by_quarter_turns_keeps_its_values():
         moved = sketch.rephased(np.zeros(1))
         assert moved.evaluate(points) == pytest.approx(1.7 * np.sin(1.3 * (points[0] - shift)))
         assert abs(1.3 * moved.inner[1]) <= np.pi / 4
+
+
+def test_rows_in_a_line_get_the_tilt_of_the_drawn_boundary():
+    points = np.array([[1.0, 2], [2, 3], [3, 4], [4, 5]])
+    model, readout = train(points, np.array([0, 0, 1, 1]), 2)
+    corners = np.array([[2.0, 4.9], [3.0, 2.1]])
+    values = evaluate(readout.rules[0].formula.expression, dict(zip("xy", corners.T, strict=True)))
+    assert (values > 0).tolist() == model.predict(corners).astype(bool).tolist() == [True, False]

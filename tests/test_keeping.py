@@ -13,6 +13,7 @@ from core.keeping import saves, turns, workspace
 from core.keeping.desks import read_save, take_desk
 from core.keeping.saves import Shelf, prune_all, write_atomically
 from core.keeping.workspace import Workspace
+from core.results import measure_fit
 
 ROW = {"Pounds": 150.0, "Inches": 63.0, "Sex": "F"}
 OTHER_ROW = {"Pounds": 125.0, "Inches": 75.0, "Sex": "F"}
@@ -177,3 +178,11 @@ def test_redraws_take_turns_but_a_slow_one_holds_nobody_up(monkeypatch, seconds,
         order.append("first")
     other.join()
     assert order == expected
+
+
+def test_a_single_step_shows_an_overshoot():
+    work = Workspace(load_example("three_x").with_settings(optimizer="descent", rate=5.0))
+    work.optimize(steps=0), work.wait()
+    start = measure_fit(work.project)[0]
+    work.step(), work.wait()
+    assert measure_fit(work.project)[0] > 10 * start

@@ -123,3 +123,9 @@ def test_auto_solves_networks_of_steps(example, design):
 def test_step_search_stays_on_its_grid_and_ignores_the_seed():
     first, second = (run_on(load_example("and"), "steps", step=0.5, seed=seed).model for seed in (0, 1))
     assert first.digest == second.digest and not (first.parameters % 0.5).any()
+
+
+@pytest.mark.parametrize("rate", [100, 1e6])
+def test_a_rate_that_throws_a_classifier_off_ends_as_diverged(rate):
+    project = load_example("cubic")
+    assert fit(project.model, project.samples, Settings("descent", rate=rate)).stop == "diverged"

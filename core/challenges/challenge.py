@@ -29,6 +29,10 @@ class Challenge:
     start_digest: str
     par: int | None = None
 
+    def is_intact(self, samples: Samples) -> bool:
+        """Whether `samples` still begin with the starting rows."""
+        return samples.take(np.arange(min(self.start_rows, len(samples)))).digest == self.start_digest
+
 
 @dataclass(frozen=True)
 class Score:
@@ -54,6 +58,5 @@ def score_challenge(challenge: Challenge, model: Model, samples: Samples) -> Sco
     """Mark `model` as it stands. Rows after the first `start_rows` of `samples` count as added."""
     view = challenge.view
     distance = measure_distance(trace_target(challenge.curve, model, view), trace_boundary(model, view), view)
-    start = samples.take(np.arange(min(challenge.start_rows, len(samples))))
-    added = len(samples) - len(start)
-    return Score(distance, added, distance <= challenge.tolerance, start.digest == challenge.start_digest)
+    added = max(0, len(samples) - challenge.start_rows)
+    return Score(distance, added, distance <= challenge.tolerance, challenge.is_intact(samples))

@@ -17,6 +17,12 @@ def run(options: Namespace) -> None:
     project, progress = replace(open_project(options.project), axes=()), make_progress()
     curve = project.parse_curve(options.curve)
     note(f"The curve, in table units: {curve.write()}")
+    if len(project.roles.inputs) > 2:
+        note(
+            "It is forced on the first two inputs, {} and {}, with the others held still.".format(
+                *project.plotted
+            )
+        )
     plan = plan_curve(project, curve, progress)
     if plan.contradicting and not options.contradicting:
         raise InputError(

@@ -9,13 +9,14 @@ from ..errors import InputError
 from ..models.network import Network
 from ..models.wiring import name_node
 from ..shared_types import Array
-from .metrics import measure_mse
+from .metrics import measure_errors, measure_mse
 from .objective import Objective
 from .problem import Problem, Step, Steps
 from .starts import draw_start
 
 POWER_SUM_RATE = 1e-6
 _BLOWN_UP = 1e6
+_STUCK = 1 - 1e-9
 
 
 def default_rate(problem: Problem) -> float:
@@ -93,6 +94,9 @@ def optimize(problem: Problem) -> Steps:
             slope = factor * batch.gradient() / batch.rows + l1 * np.sign(vector) + 2 * l2 * vector
             vector = vector + move(slope)
         if np.array_equal(vector, before):
+            # A chance can't blow up. Thrown too far, it sticks at the wrong end, where it has no slope.
+            if model.classes and cost != first and measure_errors(restore(), samples).max() > _STUCK:
+                yield Step(restore, mse, cost, "diverged")
             return None
 
 

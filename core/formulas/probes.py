@@ -156,7 +156,9 @@ def lay_probes(model: Model, rows: Probes, space: Space, *, whole_box: bool) -> 
     picks, shares = _draw_rows(rows, model.classes, 1600, random)
     own, which = np.unique(picks, return_inverse=True)
     ends = rows.columns[:, random.choice(picks, (2, 400))]
-    if whole_box:
+    # Between rows that lie in a line there is only more of that line, which leaves a formula's tilt open.
+    is_flat = len(space.inputs) == 2 and np.linalg.cond(np.cov(ends[:, 0] / space.span[:2, None])) > 200
+    if whole_box or is_flat:
         low, high = rows.columns.min(axis=1)[:, None], rows.columns.max(axis=1)[:, None]
         far = low + (high - low) * random.random(ends[:, 0].shape)
     else:

@@ -3,11 +3,12 @@
 import logging
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 
 from ..errors import InputError
 from ..fitting.driver import Frame, Run
 from ..optimizing import optimize
-from ..project import Project
+from ..project import Outcome, Project
 from .turns import Pace
 
 
@@ -50,6 +51,8 @@ class Job:
     def _work(self, on_end: Callable[["Job"], None]) -> None:
         try:
             self.result = optimize(self.origin, fresh=self.fresh, progress=self._progress, watch=self._watch)
+            if self.steps is not None:
+                self.result = self._pause(*self.result)
         except InputError as error:
             self.problem = str(error)
         except _Abandoned:
@@ -61,6 +64,15 @@ class Job:
             )
         self._ended.set()
         on_end(self)
+
+    def _pause(self, project: Project, run: Run) -> tuple[Project, Run]:
+        """Stepping stays where the last step landed, even if that is worse, so that an overshoot shows."""
+        if run.stop != "stopped" or not self.frames or self.frames[-1].number != run.steps:
+            return project, run
+        step, place = self.frames[-1].step, f"after step {run.steps}" if run.steps else "at the start"
+        run = replace(run, model=step.model(), mse=step.mse, frames=tuple(self.frames))
+        outcome = Outcome("stopped", f"Paused {place}. Take a step, or continue.", project.split[0].digest)
+        return replace(project, model=run.model, outcome=outcome), run
 
     def _progress(self, share: float, doing: str) -> None:
         self.share, self.doing = share, doing

@@ -17,11 +17,16 @@ from .widgets import bound, plain, show_refusal
 def show_example_picker(visit: Visit) -> None:
     name = next((key for key, example in EXAMPLES.items() if example.title == visit.project.title), None)
 
+    # Looked up by the table, so that Undo brings the knobs back too.
+    recipes: dict[object, Recipe | None] = visit.keep("recipes", dict)
+
     def load(chosen: str | None, recipe: Recipe | None = None) -> None:
         if chosen and visit.attempt(
             lambda: visit.desk.open(load_example(chosen, recipe), is_own=False), "example"
         ):
-            visit.kept[f"recipe of {chosen}"] = recipe
+            visit.kept[f"recipe of {chosen}"] = recipes[visit.project.table.digest] = (
+                recipe or EXAMPLES[chosen].recipe
+            )
             get_camera(visit).move(None)
 
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
@@ -36,7 +41,9 @@ def show_example_picker(visit: Visit) -> None:
             help=plain(EXAMPLES[name].about) if name else "Loading an example can be undone.",
         )
         if name and (default := EXAMPLES[name].recipe):
-            recipe: Recipe = visit.kept.get(f"recipe of {name}") or default
+            recipe: Recipe = (
+                recipes.get(visit.project.table.digest) or visit.kept.get(f"recipe of {name}") or default
+            )
 
             def turn(knob: str, value: Any) -> None:
                 load(name, replace(recipe, **{knob: value}))

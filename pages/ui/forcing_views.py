@@ -82,9 +82,10 @@ def _plan(visit: Visit, curve: Curve, figure: Figure) -> Plan | None:
             action("Relabel them", lambda p: relabel_rows(p, rows), type="primary")
             action("Drop them", lambda p: drop_rows(p, rows))
     elif not plan.expressible:
-        st.warning(plain(f"No weights make the design {project.chosen_design} draw this curve."))
+        st.warning("No weights make the present network draw this curve.")
         if better := plan.better_design:
-            action(plain(f"Switch to {better}, which can"), lambda p: p.with_design(better), type="primary")
+            verb = "Restore" if better == project.chosen_design else "Switch to"
+            action(plain(f"{verb} {better}, which can"), lambda p: p.with_design(better), type="primary")
     else:
         return plan
     return None
@@ -117,8 +118,8 @@ def _show_accepted(visit: Visit, before: Project, plan: Plan) -> Figure | None:
     """During the replay, the figure of its present frame."""
     rows = list_planned_rows(before, plan)
     st.markdown(
-        f"Added **{count(len(rows), 'row')}**. The boundary is now {plan.distance:.1%} of the view from the "
-        "curve. Undo takes them out again."
+        f"Added **{count(len(rows), 'row')}**, with which a fresh fit is {plan.distance:.1%} of the view "
+        "from the curve. Undo takes them out again."
     )
     st.button("Replay", on_click=start_replay, args=("plan",), icon=":material/replay:")
     landed = find_frame("plan", len(rows) + 1, min(_LONGEST_REPLAY, _SECONDS_PER_ROW * (len(rows) + 1)))
@@ -163,7 +164,7 @@ def _show_challenge(visit: Visit, challenge: Challenge, figure: Figure) -> None:
             st.metric("Distance", f"{score.distance:.1%}", delta, "inverse", help=_DISTANCE_HELP)
             st.metric("Your rows", score.added)
             st.metric("The planner's", "–" if challenge.par is None else challenge.par)
-        if project.outcome is None or project.is_stale or visit.workspace.job:
+        if not project.is_fitted or visit.workspace.job:
             st.info("Only a fresh fit to the rows counts.")
         else:
             (st.success if score.met and score.intact else st.info)(plain(describe_score(score, challenge)))
@@ -171,5 +172,6 @@ def _show_challenge(visit: Visit, challenge: Challenge, figure: Figure) -> None:
         action("Start over", restart_challenge, disabled=len(project.samples) <= challenge.start_rows)
         action("End the challenge", lambda p: replace(p, challenge=None))
     download("Download to hand in", lambda: write_project(project), project, ".boxscan.json")
+    st.caption("It is marked on a fresh fit, with the design and settings that were handed out.")
     st.markdown("##### Hand it out", help="The link holds the starting rows, without any that you added.")
     show_link(restart_challenge(project), "Challenge")

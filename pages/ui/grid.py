@@ -30,9 +30,9 @@ class _Memory:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
-def choose_page(key: str, count: int, *, at_end: bool = False) -> range:
-    """The lines to show, with a control if they don't all fit on one page."""
-    pages, kept = max(1, -(-count // PAGE)), get_visit().kept
+def choose_page(key: str, count: int, *, at_end: bool = False, can_grow: bool = False) -> range:
+    """The lines to show, with a control if there are several pages. What `can_grow` gets blank lines too."""
+    pages, kept = max(1, -(-(count + can_grow) // PAGE)), get_visit().kept
     page = kept[key] = pages if at_end else min(kept.get(key, 1), pages)
     if pages > 1:
         preference(
@@ -46,7 +46,7 @@ def choose_page(key: str, count: int, *, at_end: bool = False) -> range:
             label_visibility="collapsed",
         )
         st.caption(f"of {pages:,} pages", width="content")
-    return range((page - 1) * PAGE, min(count, page * PAGE))
+    return range((page - 1) * PAGE, page * PAGE if can_grow else min(count, page * PAGE))
 
 
 def show_grid(
@@ -77,7 +77,9 @@ def show_grid(
 
     frame = pd.DataFrame(
         {
-            column: pd.Series(values, dtype=None if len(values) else object)
+            column: pd.Series(
+                values, dtype=bool if any(isinstance(v, bool) for v in values[:1]) else "string"
+            )
             for column, (values, _) in columns.items()
         }
     )

@@ -207,15 +207,18 @@ def show_terms(visit: Visit, model: PowerSum) -> None:
     ]
     has_constant = bool(not model.locked[-1] or model.parameters[-1])
 
-    def build(terms: list[list[str]], constant: bool) -> None:
+    def build(terms: list[list[str]]) -> None:
         visit.edit(
             lambda p: _rewire(
-                p.with_design(f"power:{len(terms)}"), PowerSum.of(model.inputs, terms, constant=constant)
+                p.with_design(f"power:{len(terms)}"), PowerSum.of(model.inputs, terms, constant=has_constant)
             )
         )
 
+    def set_constant(project: Project, is_on: bool) -> Project:
+        return _rewire(project, model.with_parameter(-1, float(is_on), locked=not is_on))
+
     def set_term(index: int, names: list[str]) -> None:
-        build([names if other == index else own for other, own in enumerate(terms)], has_constant)
+        build([names if other == index else own for other, own in enumerate(terms)])
 
     show_design(visit.project)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -224,7 +227,7 @@ def show_terms(visit: Visit, model: PowerSum) -> None:
             st.number_input,
             "Terms",
             len(terms),
-            lambda n: build(padded[:n], has_constant),
+            lambda n: build(padded[:n]),
             min_value=1,
             max_value=limits.POWER_TERMS,
             width=125,
@@ -238,4 +241,4 @@ def show_terms(visit: Visit, model: PowerSum) -> None:
                 options=model.inputs,
                 width=210,
             )
-        bound(st.toggle, "Constant", has_constant, partial(build, terms))
+        editor(st.toggle, "Constant", has_constant, set_constant)

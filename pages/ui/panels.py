@@ -62,26 +62,28 @@ def show_outcome(visit: Visit, project: Project) -> None:
         st.markdown(":blue-badge[Optimizing] What you see is not final yet.")
     elif workspace.problem:
         st.markdown(f":red-badge[Not optimized] {plain(workspace.problem)}")
-    elif not project.refits:
-        st.markdown(":orange-badge[Set by hand] Automatic refitting is off.")
-        action("Turn refitting on", lambda p: replace(p, refits=True, outcome=None))
-    elif outcome is None or project.is_stale:
-        st.markdown(":orange-badge[Not optimized] These weights weren't fitted to this table.")
-        st.button("Optimize now", on_click=workspace.optimize)
-    else:
+    elif outcome is not None and not project.is_stale:
         color = "green" if outcome.stop in ("goal", "converged") else "orange"
         st.markdown(f":{color}-badge[{TITLES[outcome.stop]}] :small[{plain(outcome.explanation)}]")
         show_notes(
             [f"Design {describe_design(project)}."] * (project.design != project.chosen_design)
             + describe_exponents(project)
+            + ["Automatic refitting is off."] * (not project.refits)
         )
+    elif outcome is None and not project.refits:
+        st.markdown(":orange-badge[Set by hand] Automatic refitting is off.")
+    else:
+        st.markdown(":orange-badge[Not optimized] These weights weren't fitted to this table.")
+        st.button("Optimize now", on_click=workspace.optimize)
+    if not project.refits:
+        action("Turn refitting on", lambda p: replace(p, refits=True, outcome=None))
 
 
 def show_if_unsettled(visit: Visit) -> None:
     """On pages with no status panel: say so if the weights don't belong to this table."""
     project = visit.project
     with st.empty():
-        if visit.workspace.job or project.outcome is None or project.is_stale:
+        if visit.workspace.job or not project.is_fitted:
             with st.container(horizontal=True, vertical_alignment="center"):
                 show_outcome(visit, project)
 

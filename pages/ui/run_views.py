@@ -24,6 +24,8 @@ _PATH_STOPS = 40
 
 
 def show_loss(project: Project, frames: Sequence[Frame], marked: int | None) -> None:
+    if project.outcome and project.outcome.stop == "diverged" and len(frames) > 1:
+        frames = frames[:-1]  # The last frame goes back to the weights that were kept.
     curves, held = {"training": trace_loss(frames)}, project.split[1]
     if len(held) and frames:
         curves["held out"] = trace_loss([*frames[: -1 : 1 + len(frames) // _PATH_STOPS], frames[-1]], held)

@@ -40,7 +40,9 @@ def show_roles(table: Table, roles: Roles, use: Callable[[Change], object], key:
         )
 
     def set_target(old: Roles, target: str) -> Roles:
-        inputs = [name for name in old.inputs if name != target]
+        # A number that was the target takes the place that the new target leaves among the inputs.
+        wanted = {*old.inputs, *[old.target] * (old.kind == "number")} - {target}
+        inputs = [name for name in table.names if name in wanted]
         return guess_roles(table, target=target, inputs=inputs or None)[0]
 
     def set_kind(old: Roles, kind: Any) -> Roles:
@@ -92,9 +94,12 @@ def show_columns(visit: Visit) -> None:
         "table",
     )
     with st.container(horizontal=True):
-        name = preference(
-            st.selectbox, "Column to rename", project.table.names[0], options=project.table.names
-        )
+        names = project.table.names
+        name = names[
+            preference(
+                st.selectbox, "Column to rename", 0, options=range(len(names)), format_func=names.__getitem__
+            )
+        ]
         editor(st.text_input, "New name", name, lambda p, new: p.with_column_renamed(name, new))
 
     def set_center(name: str, project: Project, value: float) -> Project:

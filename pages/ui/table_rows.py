@@ -31,7 +31,10 @@ def show_rows(visit: Visit) -> None:
 
     with top:
         action("Add a row", add, icon=":material/add:")
-        rows = choose_page("table page", len(table), at_end=visit.kept.pop("added a row", False))
+        lines = choose_page(
+            "table page", len(table), at_end=visit.kept.pop("added a row", False), can_grow=True
+        )
+        rows = range(lines.start, min(lines.stop, len(table)))
         with st.popover("Remove rows", type="tertiary"):
             number_editor("Remove row number", None, _remove_numbered)
             action("Remove every row", lambda p: p.with_table(p.table.take(slice(0))))
@@ -41,7 +44,7 @@ def show_rows(visit: Visit) -> None:
         visit.edit(lambda p: remove_row(p, rows[read_widget("remove row")["row"]]))
 
     def apply(edits: Edits) -> bool:
-        cells = [(rows[line], table.names[int(column)], text or "") for line, column, text in edits]
+        cells = [(lines[line], table.names[int(column)], text or "") for line, column, text in edits]
         refusals: list[str] = []
 
         def change(project: Project) -> Project:
@@ -50,13 +53,20 @@ def show_rows(visit: Visit) -> None:
 
         if not visit.edit(change, "rows"):
             return False
+        if len({row for row, _, _ in cells}) > 1 and max(cells)[0] == lines[-1]:
+            refusals.append(
+                f"A paste ends with the page, at row {lines.stop:,}. Use Import for a longer one."
+            )
         if refusals:
             visit.errors["rows"] = InputError(" ".join(refusals[:5]))
         return not refusals
 
     page = table.take(slice(rows.start, rows.stop))
     columns: dict[str, tuple[Any, Any]] = {
-        "number": ([r + 1 for r in rows], config.NumberColumn("#", disabled=True, width=44))
+        "number": (
+            [str(r + 1) for r in rows],
+            config.TextColumn("#", disabled=True, width=52, alignment="right"),
+        )
     }
     for index, column in enumerate(page.columns):
         # Numbers are edited as text, because a number column would take a pasted 23,4 for 234.
@@ -68,8 +78,10 @@ def show_rows(visit: Visit) -> None:
         columns[f"shown {title}"] = (texts, config.TextColumn(title, disabled=True))
     buttons = config.ButtonColumn("", type="tertiary", width=40, on_click=remove, key="remove row")
     columns["remove"] = ([":material/delete:"] * len(rows), buttons)
+    blanks = [None] * (len(lines) - len(rows))
+    columns = {key: ([*values, *blanks], settings) for key, (values, settings) in columns.items()}
     show_refusal("rows")
-    respelled = show_grid("rows", columns, lambda: (visit.project.table.digest, rows), apply, 560)
+    respelled = show_grid("rows", columns, lambda: (visit.project.table.digest, lines), apply, 560)
     with top:
         show_notes(f"{text} is read as {columns[key][0][line]}." for line, key, text in respelled[-2:])
     if incomplete := describe_incomplete_rows(project):

@@ -128,10 +128,16 @@ def number_editor(
 ) -> None:
     """A number typed as text, so that any size works, and a decimal comma is never misread."""
 
-    def read(project: Project, text: str) -> Project:
-        return change(project, read_number(text))
+    # Keeping the person's own spelling keeps the box, and with it the keyboard's focus.
+    spellings: dict[float | None, str] = get_visit().keep(f"spelling of {options.get('key', label)}", dict)
 
-    editor(st.text_input, label, "" if value is None else spell_number(value), read, **options)
+    def read(project: Project, text: str) -> Project:
+        spellings.clear()
+        spellings[number := read_number(text)] = text
+        return change(project, number)
+
+    shown = spellings.get(value) or ("" if value is None else spell_number(value))
+    editor(st.text_input, label, shown, read, **options)
 
 
 def read_number(text: str) -> float:
@@ -167,7 +173,7 @@ class _Meter:
                 "Stop",
                 key=f"stop {self.name}",
                 on_click=kept.__setitem__,
-                args=(f"stopped {self.name}", True),
+                args=(f"stopped {self.name}", get_visit().project.model),
             )
         # Any call to Streamlit ends this run if the person has clicked since, which is how Stop works.
         self.bar.progress(min(1.0, max(0.0, share)), plain(doing))
@@ -178,7 +184,7 @@ def compute(
 ) -> T | None:
     """The result of `work`, or None if it was stopped or refused its input, either of which is shown."""
     kept = get_visit().kept
-    if kept.get(f"stopped {name}"):
+    if kept.get(f"stopped {name}") is get_visit().project.model:
         st.button(f"Stopped. Resume {name}", on_click=kept.pop, args=(f"stopped {name}", None))
         return None
     meter = _Meter(name)

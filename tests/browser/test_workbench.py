@@ -56,10 +56,17 @@ def test_table_edits_in_a_row_are_all_kept_and_a_decimal_comma_is_understood(tab
     tab.open("Table").enter_grid(0, 2)
     for text in ("150.5", "23,4", "171", "119", "127"):
         tab.overwrite(text)
-    tab.sees("23,4 is read as 23.4").settle().press("Add a row").enter_grid(16, 2).overwrite("140").settle()
+    tab.sees("23,4 is read as 23.4").settle().enter_grid(16, 2).overwrite("140").settle()
     tab.sees("Left out of training: 1 row").has_rows(16).go("Scan")
     project = read_project(tab.download_project(tmp_path).read_bytes())
     assert project.table["Pounds"].values[[0, 1, 2, 3, 4, 16]].tolist() == [150.5, 23.4, 171, 119, 127, 140]
+
+
+def test_a_paste_past_the_last_row_adds_rows(visitor):
+    tab = visitor(permissions=["clipboard-read", "clipboard-write"]).open("Table")
+    tab.page.evaluate("text => navigator.clipboard.writeText(text)", "121\t70\tF\n170\t60\tm\n175\t58\tM")
+    tab.enter_grid(15, 2).page.keyboard.press("Control+v")
+    expect(tab.has_rows(18).metric("Rows wrong")).to_have_text("0 of 18")
 
 
 def test_the_heat_map_on_top_is_always_the_present_one(tab):
