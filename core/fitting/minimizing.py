@@ -1,6 +1,7 @@
 """Going downhill from one start, by the method that suits the problem's size, until it stops paying."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from .objective import Objective
 
 LARGEST_SYSTEM = 450
 """Gauss-Newton solves a system with the size of the parameters or of the rows, whichever is less."""
+_DEAR_SYSTEM, _CHEAP, _OPENING = 250, 8, 6
 
 
 def minimize(
@@ -23,7 +25,14 @@ def minimize(
     gain: float,
 ) -> Iterator[tuple[Array, float]]:
     """Yield vectors and their costs until `window` steps together gain less than the share `gain`."""
-    is_small = min(len(vector), objective.wanted.size) <= LARGEST_SYSTEM
+    system = min(len(vector), objective.wanted.size)
+    is_small = system <= LARGEST_SYSTEM
+    if is_small and system > _DEAR_SYSTEM and objective.classes and not penalty:
+        # Cheap steps do the easy start just as well, and often all of it. Several count as one dear step.
+        cheap = descend_lbfgs(objective, vector, penalty, random)
+        for state in islice(cheap, _CHEAP, _CHEAP * _OPENING + 1, _CHEAP):
+            vector = state[0]
+            yield state
     window *= 1 if is_small else 4
     costs: list[float] = []
     for state in (descend_gauss_newton if is_small else descend_lbfgs)(objective, vector, penalty, random):

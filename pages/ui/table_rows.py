@@ -75,7 +75,10 @@ def show_rows(visit: Visit) -> None:
             config.TextColumn(column.name, alignment="right" if column.is_numeric else "left"),
         )
     for title, texts in _judge_rows(project, rows).items():
-        columns[f"shown {title}"] = (texts, config.TextColumn(title, disabled=True))
+        columns[f"shown {title}"] = (
+            texts,
+            config.TextColumn(title, disabled=True, width=88 if title == "Note" else None),
+        )
     buttons = config.ButtonColumn("", type="tertiary", width=40, on_click=remove, key="remove row")
     columns["remove"] = ([":material/delete:"] * len(rows), buttons)
     blanks = [None] * (len(lines) - len(rows))

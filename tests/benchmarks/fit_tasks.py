@@ -117,7 +117,7 @@ TASKS = {
     "inputs": Task("2,000 rows, 10 inputs", "16:tanh", 5e-3, _make_ten_inputs),
     "rows": Task("100,000 noisy rings", "8,8:tanh", 0.04, _make_rings),
     "parameters": Task("2,000 rows, 2,041 parameters", "40,40:tanh", 5e-3, _make_eight_inputs),
-    # Nothing was tuned on the tasks from here on. Keep it so.
+    # Tune on other tables than those from here on.
     "wave": Task("Untuned: 600 rows, numeric target", "12:tanh", 2e-3, _make_damped_wave),
     "cells": Task("Untuned: 1,500 rows, 12 classes", "24:tanh", 2e-3, _make_cells),
     "ball": Task("Untuned: 3,000 rows, 10 inputs", "24:tanh", 1e-2, _make_ball),
