@@ -59,7 +59,7 @@ with shell("Optimize", is_live=True) as visit:
             )
     with picture:
         show_plot(draw_plot(project, get_view(visit)), 475, is_editable=False)
-        if index is not None and len(frames) > 1:
+        if last and index is not None and len(frames) > 1:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 st.button("Replay", on_click=replay, icon=":material/replay:")
                 bound(
@@ -72,7 +72,7 @@ with shell("Optimize", is_live=True) as visit:
                     label_visibility="collapsed",
                 )
             frame = frames[index]
-            reached = f"Step {frame.number:,} of {frames[-1].number:,}"
+            reached = f"Run {last.number}, step {frame.number:,} of {frames[-1].number:,}"
             show_notes([f"{reached}, {frame.step.phase}: MSE {format_mse(frame.step.mse)}."])
         elif not frames:
             st.caption("Press Optimize to see a run here.")

@@ -84,11 +84,11 @@ async def attend(server, seed, clicks, pause):
 async def run_endlessly(server):
     project = load_example("cubic").with_design("16,16:tanh")
     project = project.with_settings(optimizer="descent", goal=0.0, budget=10**6)
-    async with call(server) as socket:
-        visitor = Visitor(socket, 0)
-        while True:
+    while True:
+        async with call(server) as socket:
+            visitor = Visitor(socket, 0)
             await visitor.run(f"project={write_link(project)}")
-            assert visitor.timer, "The long run has ended."
+            assert visitor.timer, "The long run never began."
             await visitor.follow_fit()
 
 
