@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.charts.plot import Layers, draw_plot
+from core.models.network import Network
 from pages.ui.example_picker import show_example_picker
 from pages.ui.panels import get_shown, show_design, show_formula_strip, show_status, show_trust
 from pages.ui.plot_controls import show_curves, show_tools
@@ -35,7 +36,11 @@ with shell("Workbench", is_live=True) as visit:
                     options=["sigmoid", "cubic"],
                     help="Both can fit the same rows. Zoom out to see how differently they go on.",
                 )
-            elif not project.model.classes and len(project.roles.inputs) == 1:
+            elif (
+                project.roles.kind == "number"
+                and len(project.roles.inputs) == 1
+                and isinstance(project.model, Network)
+            ):
                 preference(
                     st.toggle, "Each node's part", False, help="What each hidden node adds to the curve."
                 )
