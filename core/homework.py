@@ -54,10 +54,6 @@ def relabel_rows(project: Project, rows: Sequence[int]) -> Project:
     return project.with_table(project.table.with_column(column.name, replace(column, values=values)))
 
 
-def drop_rows(project: Project, rows: Sequence[int]) -> Project:
-    return project.with_table(project.table.without_rows(rows))
-
-
 def _prepare(project: Project, plan: Plan) -> Project:
     """The project as the plan takes it to be: relabeled, and with no more search for a design."""
     relabeled = relabel_rows(project, plan.contradicting) if plan.contradicting else project
@@ -80,7 +76,7 @@ def set_challenge(project: Project, curve: Curve, plan: Plan) -> Project:
 def restart_challenge(project: Project) -> Project:
     """Without the rows that were added since the challenge was set."""
     added = project.samples.rows[project.challenge.start_rows :].tolist() if project.challenge else []
-    return drop_rows(project, added) if added else project
+    return project.without_rows(added) if added else project
 
 
 def mark(project: Project, task: Project | None = None, progress: Progress = ignore_progress) -> Score:

@@ -49,7 +49,3 @@ def move_row(project: Project, view: View, row: int, position: Position) -> Proj
     return project.with_table(
         project.table.with_cells(row, _name_position(project, view, position), forcing=True)
     )
-
-
-def remove_row(project: Project, row: int) -> Project:
-    return project.with_table(project.table.without_rows([row]))

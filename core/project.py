@@ -1,7 +1,7 @@
 """Everything a person has made. It is immutable: each edit returns a new project."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -158,6 +158,11 @@ class Project:
         return first, second
 
     @property
+    def has_boundary(self) -> bool:
+        """Whether the plot shows regions of classes, and not a curve or a surface."""
+        return self.roles.kind == "classes" and len(self.roles.inputs) > 1
+
+    @property
     def origin(self) -> Mapping[str, float]:
         """Where typed x and y are measured from."""
         return self.center if self.centered_axes else {}
@@ -184,6 +189,9 @@ class Project:
     def with_rows(self, rows: Sequence[Mapping[str, Cell]]) -> "Project":
         """Add rows that are meant to force the boundary."""
         return self.with_table(self.table.with_rows(rows, forcing=True))
+
+    def without_rows(self, rows: Iterable[int]) -> "Project":
+        return self.with_table(self.table.without_rows(rows))
 
     def with_roles(self, roles: Roles) -> "Project":
         """The model starts anew only if it no longer fits the roles. Curves on lost columns are dropped."""

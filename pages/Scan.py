@@ -12,12 +12,11 @@ from core.project import Project
 from core.reports import describe_sweep
 from core.scan_table import tabulate_scan
 from core.scanning.sweep import Sweep, sweep_rows
-from core.tables.writing import write_csv
 from pages.ui.overlays import FAN_HELP, PROOF_HELP, overlay_fan, overlay_proof, overlay_rival
 from pages.ui.panels import show_accuracy, show_if_unsettled
 from pages.ui.plot_controls import show_curves, show_tools
 from pages.ui.plots import get_view, show_plot
-from pages.ui.project_menu import download
+from pages.ui.project_menu import download_table
 from pages.ui.shell import shell
 from pages.ui.widgets import preference, show_notes
 
@@ -46,7 +45,7 @@ def overlay_sweep(figure: Figure, project: Project) -> Sweep:
 
 with shell("Scan") as visit:
     project, view, sweep = visit.project, get_view(visit), None
-    has_boundary = bool(project.model.classes) and len(project.roles.inputs) > 1
+    has_boundary = project.has_boundary
     picture, controls = st.columns([7, 3], gap="medium")
     with picture:
         show_tools(visit)
@@ -78,14 +77,7 @@ with shell("Scan") as visit:
         show_curves(visit)
         with st.container(horizontal=True):
             is_wanted = st.button("Image", icon=":material/download:")
-            download(
-                "CSV",
-                lambda: write_csv(tabulate_scan(project, view, sweep), for_spreadsheet=True).encode(
-                    "utf-8-sig"
-                ),
-                project,
-                "-scan.csv",
-            )
+            download_table("CSV", lambda: tabulate_scan(project, view, sweep), project, "-scan")
             if is_wanted:
                 st.html(
                     f"<script>{PRESS_PICTURE} // {secrets.token_hex(4)}</script>",

@@ -11,7 +11,6 @@ from streamlit.testing.v1 import AppTest
 
 from core.errors import InputError
 from core.examples import EXAMPLES, load_example
-from core.homework import drop_rows
 from core.keeping.files import read_project, write_project
 from core.models.network import Network
 from core.placing import add_row
@@ -36,7 +35,7 @@ def switch_target(project, chance):
 
 
 def remove_class(project, chance):
-    return drop_rows(project, project.samples.rows[project.samples.targets == chance.randrange(2)])
+    return project.without_rows(project.samples.rows[project.samples.targets == chance.randrange(2)])
 
 
 def keep_few_rows(project, chance):

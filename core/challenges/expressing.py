@@ -8,6 +8,7 @@ from ..errors import InputError
 from ..fitting.driver import fit
 from ..fitting.metrics import find_wrong
 from ..fitting.settings import Settings
+from ..fitting.watching import watch_by
 from ..models.activations import ACTIVATIONS
 from ..models.designs import build_model
 from ..models.model import Model
@@ -35,11 +36,7 @@ def can_express(model: Model, target: Target, progress: Progress) -> bool:
     tolerance = choose_tolerance(model)
     places = np.vstack([target.straddle(_PAIRS, 0.8 * tolerance), target.scatter(tolerance)])
     fence = Samples.of(*target.make_rows(places), 2)
-
-    def watch(*_: object) -> bool:
-        progress(0.05, "Checking which designs can draw the curve")
-        return False
-
+    watch = watch_by(progress, "Checking which designs can draw the curve", 0.05, 0.0)
     fitted = fit(model, fence, Settings(settle=False, budget=1_000), watch=watch).model
     return not find_wrong(fitted, fence).any() or target.measure(fitted, tolerance).distance <= tolerance
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..fitting.driver import Run, fit
 from ..fitting.settings import Settings
+from ..fitting.watching import watch_by
 from ..models.model import Model
 from ..models.network import Network
 from ..scanning.islands import measure_leads
@@ -114,11 +115,7 @@ def _gather(
         nonlocal spent, shown
         share = 0.9 * max(len(models) / MOST_MODELS, min(spent / _SECONDS, len(models) / _FEWEST_MODELS, 1.0))
         shown = max(shown, share)
-
-        def watch(*_: object) -> bool:
-            progress(shown, "Fitting the fan")
-            return False
-
+        watch = watch_by(progress, "Fitting the fan", shown, 0.0)
         weighted = replace(samples, weights=samples.weights * weights)
         seeded = replace(settings, seed=int(random.integers(2**32)))
         run = fit(start, weighted, seeded, fresh=fresh, watch=watch)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..challenges.challenge import Challenge, score_challenge
 from ..errors import InputError
-from ..homework import accept_plan, drop_rows, list_planned_rows, plan_curve
+from ..homework import accept_plan, list_planned_rows, plan_curve
 from ..optimizing import optimize
 from ..reports import count, describe_hold, list_rows
 from .console import make_progress, note, print_json, say
@@ -30,7 +30,7 @@ def run(options: Namespace) -> None:
             "Use --contradicting relabel or --contradicting drop."
         )
     if plan.contradicting and options.contradicting == "drop":
-        project = drop_rows(project, plan.contradicting)
+        project = project.without_rows(plan.contradicting)
         plan = plan_curve(project, curve, progress)
     if plan.better_design and project.design == "auto":
         note(f"The design {project.chosen_design} can't draw the curve, so {plan.better_design} is used.")

@@ -59,7 +59,7 @@ def draw_network(
 def _tidy_captions(figure: Figure, *, has_values: bool) -> None:
     """Put the nodes' labels on the side away from the links, unless values go below."""
     nodes = {(x, y) for dots in figure.dots for x, y in zip(dots["x"], dots["y"], strict=True)}
-    labels, figure.labels = [label for label in figure.labels if label[:2] in nodes and label[2]], []
+    labels, figure.labels = [label for label in figure.labels if label[2]], []
     for node in sorted(nodes):
         own = [label for label in labels if label[:2] == node]
         outside, side = [label for label in own if label[5]], int(np.sign(round(0.5 - node[1], 6)))

@@ -14,7 +14,6 @@ from core.charts.plot import Layers, add_model, draw_plot
 from core.expressions.curves import Curve
 from core.homework import (
     accept_plan,
-    drop_rows,
     list_planned_rows,
     plan_curve,
     relabel_rows,
@@ -42,16 +41,16 @@ _DISTANCE_HELP = "The worst gap between boundary and curve, as a share of the bo
 
 def show_forcing(visit: Visit) -> None:
     project = visit.project
-    with beside_plot(visit, Layers(band=False, curves=False), is_editable=False) as scene:
+    with beside_plot(visit, Layers(band=False, curves=False), is_editable=False) as canvas:
         st.markdown("Type a curve. The planner finds a few new rows that make the network adopt it.")
         show_design(project)
-        curve = _ask_for_curve(visit, scene.figure)
+        curve = _ask_for_curve(visit, canvas.figure)
         accepted = visit.kept.get("accepted plan")
         if accepted and accepted[:3] == (curve, project.table.digest, project.design):
-            scene.figure = _show_accepted(visit, *accepted[3:]) or scene.figure
-            add_target(scene.figure, project, accepted[0])
-        elif curve and (plan := _plan(visit, curve, scene.figure)):
-            _show_proposal(visit, curve, plan, scene.figure)
+            canvas.figure = _show_accepted(visit, *accepted[3:]) or canvas.figure
+            add_target(canvas.figure, project, accepted[0])
+        elif curve and (plan := _plan(visit, curve, canvas.figure)):
+            _show_proposal(visit, curve, plan, canvas.figure)
     keep_playing("plan")
 
 
@@ -80,7 +79,7 @@ def _plan(visit: Visit, curve: Curve, figure: Figure) -> Plan | None:
         )
         with st.container(horizontal=True):
             action("Relabel them", lambda p: relabel_rows(p, rows), type="primary")
-            action("Drop them", lambda p: drop_rows(p, rows))
+            action("Drop them", lambda p: p.without_rows(rows))
     elif not plan.expressible:
         st.warning("No weights make the present network draw this curve.")
         if better := plan.better_design:
@@ -135,13 +134,13 @@ def _show_accepted(visit: Visit, before: Project, plan: Plan) -> Figure | None:
 
 def show_game(visit: Visit) -> None:
     challenge = visit.project.challenge
-    with beside_plot(visit, Layers(band=False, curves=False), is_editable=challenge is not None) as scene:
+    with beside_plot(visit, Layers(band=False, curves=False), is_editable=challenge is not None) as canvas:
         if challenge:
-            _show_challenge(visit, challenge, scene.figure)
+            _show_challenge(visit, challenge, canvas.figure)
             return
         st.markdown("Set a curve. Then make the boundary follow it, by adding as few rows as you can.")
         show_design(visit.project)
-        if (curve := _ask_for_curve(visit, scene.figure)) and (plan := _plan(visit, curve, scene.figure)):
+        if (curve := _ask_for_curve(visit, canvas.figure)) and (plan := _plan(visit, curve, canvas.figure)):
             if plan.reached and not len(plan.labels):
                 st.markdown("The boundary follows this curve already. Try another.")
                 return

@@ -84,7 +84,7 @@ def overlay_rival(figure: Figure, visit: Visit) -> None:
         f"MSE {format_mse(measure_fit(p)[0])} with {name}."
         for p, name in ((project, project.chosen_design), (rival, design))
     ]
-    if project.model.classes and len(project.roles.inputs) > 1:
+    if project.has_boundary:
         for view, where in (
             (near, "Across the rows' range"),
             (near.zoomed_out(_FAR), f"In a view {_FAR} times as wide"),

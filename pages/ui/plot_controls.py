@@ -43,23 +43,23 @@ _MOST_LISTED_ROWS = 500
 
 
 @dataclass
-class Scene:
+class Canvas:
     figure: Figure
 
 
 @contextmanager
-def beside_plot(visit: Visit, layers: Layers, *, is_editable: bool = True) -> Iterator[Scene]:
+def beside_plot(visit: Visit, layers: Layers, *, is_editable: bool = True) -> Iterator[Canvas]:
     """A column of controls beside the main plot, which is shown once they have drawn on it."""
     picture, controls = st.columns([13, 7], gap="medium")
-    scene = Scene(draw_plot(visit.project, get_view(visit), layers, visit.workspace.ghost))
+    canvas = Canvas(draw_plot(visit.project, get_view(visit), layers, visit.workspace.ghost))
     with picture:
         show_tools(visit, is_editable=is_editable)
         slot = st.container()
     with controls:
         show_if_unsettled(visit)
-        yield scene
+        yield canvas
     with slot:
-        show_plot(scene.figure, 570, is_editable=is_editable)
+        show_plot(canvas.figure, 570, is_editable=is_editable)
 
 
 def show_tools(visit: Visit, *, is_editable: bool = True) -> None:

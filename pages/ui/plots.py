@@ -10,7 +10,7 @@ import streamlit as st
 from core.charts.figure import Figure, Image
 from core.charts.gestures import SELECTION, Gesture, read_gestures
 from core.charts.spec import build_spec
-from core.placing import add_row, find_row, move_row, remove_row
+from core.placing import add_row, find_row, move_row
 from core.project import Project
 from core.scanning.view import View
 from core.tables.table import Cell
@@ -105,7 +105,9 @@ def _apply(visit: Visit, camera: Camera, gesture: Gesture) -> None:
     is_removing = gesture.kind == "erase" or (gesture.kind == "click" and visit.kept.get("tool") == REMOVE)
     if is_removing or gesture.kind == "drag":
         if row is not None:
-            visit.edit(lambda p: remove_row(p, row) if is_removing else move_row(p, view, row, gesture.end))
+            visit.edit(
+                lambda p: p.without_rows([row]) if is_removing else move_row(p, view, row, gesture.end)
+            )
     else:
         visit.edit(lambda p: add_row(p, view, gesture.end, get_target(visit)))
 

@@ -13,6 +13,8 @@ from core.keeping.files import read_project, write_project
 from core.keeping.links import write_link
 from core.keeping.saves import KEPT_DAYS
 from core.project import Project
+from core.tables.table import Table
+from core.tables.writing import write_csv
 
 from .state import Visit, read_widget
 from .widgets import bound, compute, editor
@@ -66,3 +68,10 @@ def download(label: str, make: Callable[[], bytes], project: Project, ending: st
     """`make` gives the content, and runs only when the button is pressed."""
     stem = re.sub(r"[^\w]+", "-", project.title).strip("-")[:60] or "boxscan"
     st.download_button(label, make, stem + ending, on_click="ignore", icon=":material/download:")
+
+
+def download_table(label: str, make: Callable[[], Table], project: Project, ending: str = "") -> None:
+    """As CSV for a spreadsheet: marked as UTF-8, and with no text that would run there."""
+    download(
+        label, lambda: write_csv(make(), for_spreadsheet=True).encode("utf-8-sig"), project, f"{ending}.csv"
+    )

@@ -27,10 +27,10 @@ _RANGE_HELP = "Write a letter for each unknown. Any value in its range lets the 
 
 def show_permitted(visit: Visit) -> None:
     project = visit.project
-    with beside_plot(visit, Layers(band=False, curves=False)) as scene:
+    with beside_plot(visit, Layers(band=False, curves=False)) as canvas:
         st.markdown(FAN_HELP)
         with st.container():
-            fan = None if visit.workspace.job else overlay_fan(scene.figure, project)
+            fan = None if visit.workspace.job else overlay_fan(canvas.figure, project)
             if fan and fan.suggestion is not None:
                 _show_suggestion(project, fan.suggestion)
         if families := suggest_families(project.model):
@@ -82,7 +82,7 @@ def _describe_range(low: float, high: float) -> str:
 
 def show_stories(visit: Visit) -> None:
     project = visit.project
-    with beside_plot(visit, Layers(band=False, curves=False)) as scene:
+    with beside_plot(visit, Layers(band=False, curves=False)) as canvas:
         st.markdown("Could something simpler than a network separate these rows?")
         stories = compute("the stories", lambda progress: find_stories(project, progress), "note") or ()
         for story in stories:
@@ -91,30 +91,30 @@ def show_stories(visit: Visit) -> None:
                 if story.example:
                     show_notes([f"Such as {story.example}"])
                 if rows := story.witness:
-                    circle_rows(scene.figure, project, rows, "no line separates these")
+                    circle_rows(canvas.figure, project, rows, "no line separates these")
                     size = "No smaller set does." if story.is_smallest else "None of them can be spared."
                     show_notes(
                         [f"{count(len(rows), 'row')} rule it out: {list_rows(project, rows, 12)}.", size]
                     )
         simplest = next((story for story in stories if story.curve), None)
         if simplest and (curve := simplest.curve):
-            lines = find_curve_lines(project, curve, scene.figure.view)
-            scene.figure.add_lines(lines, Style(line_color(0), 2, 7), simplest.title.lower())
+            lines = find_curve_lines(project, curve, canvas.figure.view)
+            canvas.figure.add_lines(lines, Style(line_color(0), 2, 7), simplest.title.lower())
             action("Pin it as a curve", lambda p: p.with_curve(curve), icon=":material/keep:")
 
 
 def show_proof(visit: Visit) -> None:
     project = visit.project
-    with beside_plot(visit, Layers(band=False, curves=False)) as scene:
+    with beside_plot(visit, Layers(band=False, curves=False)) as canvas:
         st.markdown(PROOF_HELP)
-        if project.model.classes and len(project.roles.inputs) > 1:
-            overlay_proof(scene.figure, project)
+        if project.has_boundary:
+            overlay_proof(canvas.figure, project)
         else:
             st.caption("There is a boundary to prove only with classes and at least two inputs.")
 
 
 def show_comparison(visit: Visit) -> None:
-    with beside_plot(visit, Layers(heat=False, band=False)) as scene:
+    with beside_plot(visit, Layers(heat=False, band=False)) as canvas:
         st.markdown("Two designs can fit the same rows, and still go on quite differently beyond them.")
         show_design(visit.project)
-        overlay_rival(scene.figure, visit)
+        overlay_rival(canvas.figure, visit)

@@ -6,10 +6,9 @@ from core.predicting import predict_table
 from core.reports import count
 from core.tables.reading import ReadOptions, parse_typed_number
 from core.tables.table import Table
-from core.tables.writing import write_csv
 
 from .panels import show_if_unsettled, show_trust
-from .project_menu import download
+from .project_menu import download_table
 from .state import Visit
 from .table_files import show_preview, take_file
 from .widgets import compute, plain, preference, show_notes
@@ -43,9 +42,4 @@ def show_predictions(visit: Visit) -> None:
     ):
         show_preview(answers)
         show_notes([f"{count(len(answers), 'row')}.", *reading.notes])
-        download(
-            "Download the answers",
-            lambda: write_csv(answers, for_spreadsheet=True).encode("utf-8-sig"),
-            project,
-            "-answers.csv",
-        )
+        download_table("Download the answers", lambda: answers, project, "-answers")

@@ -7,16 +7,14 @@ import streamlit as st
 
 from core.errors import InputError
 from core.fitting.metrics import measure_errors
-from core.placing import remove_row
 from core.project import Project
 from core.reports import count, describe_incomplete_rows
 from core.scanning.references import check_formula
 from core.tables.roles import find_incomplete_rows
-from core.tables.writing import write_csv
 from core.typing_in import type_cells
 
 from .grid import Edits, choose_page, show_grid
-from .project_menu import download
+from .project_menu import download_table
 from .state import Visit, read_widget
 from .widgets import action, number_editor, show_notes, show_refusal
 
@@ -38,10 +36,10 @@ def show_rows(visit: Visit) -> None:
         with st.popover("Remove rows", type="tertiary"):
             number_editor("Remove row number", None, _remove_numbered)
             action("Remove every row", lambda p: p.with_table(p.table.take(slice(0))))
-        download("CSV", lambda: write_csv(table, for_spreadsheet=True).encode("utf-8-sig"), project, ".csv")
+        download_table("CSV", lambda: table, project)
 
     def remove() -> None:
-        visit.edit(lambda p: remove_row(p, rows[read_widget("remove row")["row"]]))
+        visit.edit(lambda p: p.without_rows([rows[read_widget("remove row")["row"]]]))
 
     def apply(edits: Edits) -> bool:
         cells = [(lines[line], table.names[int(column)], text or "") for line, column, text in edits]
@@ -94,7 +92,7 @@ def show_rows(visit: Visit) -> None:
 def _remove_numbered(project: Project, number: float) -> Project:
     if number % 1 or not 1 <= number <= len(project.table):
         raise InputError(f"There is no row {number:g}.")
-    return remove_row(project, int(number) - 1)
+    return project.without_rows([int(number) - 1])
 
 
 def _judge_rows(project: Project, rows: range) -> dict[str, list[str]]:

@@ -71,7 +71,7 @@ def bound(
         choices = list(options["options"])
         options["index"] = choices.index(value) if value in choices else None
     else:
-        options["default" if widget in (st.multiselect, st.pills, segments) else "value"] = value
+        options["default" if widget in (st.multiselect, segments) else "value"] = value
     widget(label, key=key, on_change=lambda: use(read_widget(key)), **options)
 
 

@@ -24,6 +24,7 @@ from core.fitting.settings import Settings
 
 from .fit_tasks import TASKS
 from .peers import PEERS, Job, OutOfTime, Reached
+from .stopwatch import tabulate
 
 SEEDS = 11
 CAP_SECONDS = 2.0
@@ -87,7 +88,7 @@ def compare(
     """A Markdown table of milliseconds. A peer gets `cap` seconds a seed, less once another is far ahead."""
     columns = [*peers, *["JAX, warm"] * ("JAX" in peers)]
     header = ["Task", "Goal MSE", "boxscan", "With settling", *columns, "Best peer ÷ boxscan"]
-    lines, ratios, unsettled = [header, ["---", *["---:"] * (len(header) - 1)]], [], []
+    lines, ratios, unsettled = [], [], []
     for task in map(TASKS.__getitem__, tasks):
         job = Job(task.design, *task.prepare(), task.goal)
         for seed in range(_PILOT_SEED, _PILOT_SEED + 7):  # The peers are warmed up by their pilot runs.
@@ -119,7 +120,7 @@ def compare(
         notes.insert(
             0, f"Geometric mean of the ratios: {geometric_mean(ratios):.1f}. Lowest: {min(ratios):.1f}."
         )
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines) + "\n\n" + " ".join(notes)
+    return tabulate(header, lines) + "\n\n" + " ".join(notes)
 
 
 def _format(seconds: float | None, limit: float | None = None) -> str:
