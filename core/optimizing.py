@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .errors import InputError
-from .fitting.choosing import LAW, NETWORKS, choose, list_designs
 from .fitting.driver import Run, Watcher
-from .fitting.forcing_rows import find_ignored, fit_forcing
 from .fitting.metrics import find_wrong, measure_mse
-from .fitting.power_terms import choose_terms
-from .fitting.reasons import explain
+from .fitting.sample_weights import find_ignored, fit_weighted
+from .fitting.selection.cross_validation import USUAL_PENALTY
+from .fitting.selection.model_selection import LAW, NETWORKS, choose, list_designs
+from .fitting.selection.power_terms import choose_terms
 from .fitting.settings import Settings
-from .fitting.validating import USUAL_PENALTY
+from .fitting.stopping import explain
 from .models.model import Model
 from .models.network import Network
 from .project import Outcome, Project
@@ -43,7 +43,9 @@ def optimize(
     insist = project.aim == "general" and project.settings.optimizer == "auto"
     while True:
         settings = settings_for(project)
-        run = fit_forcing(project.model, training, forcing, settings, fresh=fresh, watch=watch, insist=insist)
+        run = fit_weighted(
+            project.model, training, forcing, settings, fresh=fresh, watch=watch, insist=insist
+        )
         if not fresh or not (larger := _list_larger_designs(project, run)):
             return adopt(project, run), run
         project = _choose_among(larger, project, progress)

@@ -25,9 +25,11 @@ def predict_table(project: Project, table: Table) -> Table:
     if model.classes:
         labels = (*roles.classes, "", "")[: model.classes]
         added["prediction"] = np.array([*labels, ""], object)[predicted]
-        chances = np.where(is_open[:, None], np.nan, model.outputs(points))
-        chances = chances if model.classes > 2 else np.column_stack([1 - chances, chances])
-        added |= {f"p_{label}": column for label, column in zip(roles.classes, chances.T, strict=False)}
+        probabilities = np.where(is_open[:, None], np.nan, model.outputs(points))
+        probabilities = (
+            probabilities if model.classes > 2 else np.column_stack([1 - probabilities, probabilities])
+        )
+        added |= {f"p_{label}": column for label, column in zip(roles.classes, probabilities.T, strict=False)}
     if is_open.any():
         added["reason"] = reasons = np.full(len(table), "", object)
         for row in np.flatnonzero(is_open):

@@ -14,9 +14,9 @@ from .errors import InputError
 from .expressions.curves import Curve, name_variables, parse_curve
 from .expressions.parsing import parse_expression
 from .expressions.tree import Expression, Variable, find_variables
-from .fitting.choosing import Aim, Choice
-from .fitting.reasons import Stop
+from .fitting.selection.model_selection import Aim, Selection
 from .fitting.settings import Settings
+from .fitting.stopping import Stop
 from .models.designs import build_model
 from .models.model import Model
 from .models.network import Network
@@ -65,7 +65,7 @@ class Project:
     centered_axes: bool = False
     refits: bool = True
     outcome: Outcome | None = None
-    choice: Choice | None = None
+    choice: Selection | None = None
     held_out: float = 0.0
     axes: tuple[str, ...] = ()
     slice_at: Mapping[str, float] = field(default_factory=dict)
@@ -243,13 +243,13 @@ class Project:
             raise InputError(f"The held-out share must lie between 0 and 0.9, not {share:g}.")
         return replace(self, held_out=share)
 
-    def with_rewired(self, model: Model) -> "Project":
+    def with_structure(self, model: Model) -> "Project":
         """A model with other links, nodes or locks. Later fits keep them, and search no more."""
         return replace(self, model=model, design=self.chosen_design)
 
     def with_hand_set(self, model: Model) -> "Project":
         """Weights set by hand would be lost at the next refit, so this switches refitting off."""
-        return replace(self.with_rewired(model), refits=False, outcome=None)
+        return replace(self.with_structure(model), refits=False, outcome=None)
 
     def with_center(self, center: Sequence[float] | None = None) -> "Project":
         """Move the pinned center, by default to the rows' present mean."""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from .challenges.challenge import Challenge, Score
 from .challenges.forcing import Plan
-from .fitting.choosing import Trial
-from .fitting.power_search import find_whole_number_columns
-from .fitting.reasons import format_mse
+from .fitting.selection.model_selection import Trial
+from .fitting.solvers.power.search import find_whole_number_columns
+from .fitting.stopping import format_mse
 from .formulas.trimming import Trimming
 from .models.power_sum import PowerSum
 from .project import SEARCHES, Project

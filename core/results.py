@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .analysis.baselines import Baseline, rule_out
+from .analysis.ensemble import Ensemble, fit_ensemble
+from .analysis.ranges import find_ranges
 from .caching import remember
-from .challenges.fan import Fan, draw_fan
-from .challenges.ranges import find_ranges
-from .challenges.stories import Story, rule_out
 from .expressions.curves import Curve, name_variables
 from .fitting.metrics import find_wrong, measure_mse
-from .formulas.reading import Readout, read_formula
+from .formulas.readout import Readout, read_formula
 from .models.model import Model
 from .optimizing import settings_for
 from .project import Project
@@ -75,11 +75,11 @@ def find_proof(project: Project, view: View, progress: Progress = ignore_progres
     return remember(("proof", model.digest, view), lambda: prove(model, over_inputs(view, model), progress))
 
 
-def find_fan(project: Project, view: View, progress: Progress = ignore_progress) -> Fan:
+def find_fan(project: Project, view: View, progress: Progress = ignore_progress) -> Ensemble:
     model, samples, settings = project.model, project.split[0], settings_for(project)
     return remember(
         ("fan", model.digest, samples.digest, settings, view),
-        lambda: draw_fan(model, samples, settings, view, progress),
+        lambda: fit_ensemble(model, samples, settings, view, progress),
     )
 
 
@@ -95,7 +95,7 @@ def find_coefficient_ranges(
     )
 
 
-def find_stories(project: Project, progress: Progress = ignore_progress) -> tuple[Story, ...]:
+def find_baselines(project: Project, progress: Progress = ignore_progress) -> tuple[Baseline, ...]:
     inputs, samples = project.roles.inputs, project.samples
     return remember(
         ("stories", samples.digest, hash(samples.rows.tobytes()), inputs),

@@ -1,12 +1,12 @@
 """Guided lessons: short steps, each with something to try and a check on the result."""
 
-from pages.ui.lesson_list import show_lesson_list
-from pages.ui.lesson_place import follow_address
-from pages.ui.lesson_step import show_step
-from pages.ui.shell import shell
+from boxscan.pages.ui.lessons.address import follow_address
+from boxscan.pages.ui.lessons.catalog import show_lesson_list
+from boxscan.pages.ui.lessons.step import show_step
+from boxscan.pages.ui.shared.shell import shell
 
-with shell("Lessons") as visit:
-    if place := follow_address(visit):
-        show_step(visit, place)
+with shell("Lessons") as session:
+    if place := follow_address(session):
+        show_step(session, place)
     else:
-        show_lesson_list(visit)
+        show_lesson_list(session)

@@ -5,32 +5,32 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from core.charts.diagram import draw_diagram
-from core.charts.plot import Layers, draw_plot
-from core.fitting.metrics import measure_errors
-from core.formulas.exporting import export_network
-from core.models.network import Network
-from core.models.power_sum import PowerSum
-from core.models.wiring import name_node
-from pages.ui.network_editors import show_builder, show_derived, show_nodes, show_terms, show_weights
-from pages.ui.panels import show_status
-from pages.ui.plots import get_view, show_figure, show_plot
-from pages.ui.shell import shell
-from pages.ui.widgets import lazy_tabs, preference, show_notes
+from boxscan.core.charts.diagram import draw_diagram
+from boxscan.core.charts.plot import Layers, draw_plot
+from boxscan.core.fitting.metrics import measure_errors
+from boxscan.core.formulas.exporting import export_network
+from boxscan.core.models.graph import name_node
+from boxscan.core.models.network import Network
+from boxscan.core.models.power_sum import PowerSum
+from boxscan.pages.ui.network.editors import show_builder, show_derived, show_nodes, show_terms, show_weights
+from boxscan.pages.ui.shared.panels import show_status
+from boxscan.pages.ui.shared.plots import get_view, show_figure, show_plot
+from boxscan.pages.ui.shared.shell import shell
+from boxscan.pages.ui.shared.widgets import lazy_tabs, preference, show_notes
 
 DIAGRAM_HEIGHT = 360
 MOST_LISTED_ROWS = 1_000
 
-with shell("Network") as visit:
-    project = visit.project
+with shell("Network") as session:
+    project = session.project
     model, samples = project.model, project.samples
     left, right = st.columns([13, 7], gap="medium")
     point = None
     with right:
         show_plot(
-            draw_plot(project, get_view(visit), Layers(), visit.workspace.ghost), 340, is_editable=False
+            draw_plot(project, get_view(session), Layers(), session.workspace.ghost), 340, is_editable=False
         )
-        show_status(visit, project)
+        show_status(session, project)
         if isinstance(model, Network):
             names = {-1: "(none)", **dict(enumerate(project.name_rows(samples.rows[:MOST_LISTED_ROWS])))}
             chosen = preference(
@@ -51,10 +51,10 @@ with shell("Network") as visit:
         if isinstance(model, Network):
             show_figure(draw_diagram(model, DIAGRAM_HEIGHT, point=point), DIAGRAM_HEIGHT, "diagram")
             tabs = {
-                "Design": partial(show_builder, visit, model),
-                "Weights": partial(show_weights, visit),
-                "Nodes and links": partial(show_nodes, visit, model),
-                "Derived inputs": partial(show_derived, visit),
+                "Design": partial(show_builder, session, model),
+                "Weights": partial(show_weights, session),
+                "Nodes and links": partial(show_nodes, session, model),
+                "Derived inputs": partial(show_derived, session),
             }
             lazy_tabs("Network tab", tabs)
         elif isinstance(model, PowerSum):
@@ -62,5 +62,5 @@ with shell("Network") as visit:
                 model.parameters * 0 + [float(f"{v:.6g}") for v in model.parameters]
             )
             st.latex(export_network(rounded, project.roles, "latex"))
-            show_terms(visit, model)
-            show_weights(visit)
+            show_terms(session, model)
+            show_weights(session)

@@ -5,20 +5,26 @@ import secrets
 import numpy as np
 import streamlit as st
 
-from core.charts.figure import Figure
-from core.charts.overlays import add_sweep
-from core.charts.plot import Layers, draw_plot
-from core.project import Project
-from core.reports import describe_sweep
-from core.scan_table import tabulate_scan
-from core.scanning.sweep import Sweep, sweep_rows
-from pages.ui.overlays import FAN_HELP, PROOF_HELP, overlay_fan, overlay_proof, overlay_rival
-from pages.ui.panels import show_accuracy, show_if_unsettled
-from pages.ui.plot_controls import show_curves, show_tools
-from pages.ui.plots import get_view, show_plot
-from pages.ui.project_menu import download_table
-from pages.ui.shell import shell
-from pages.ui.widgets import preference, show_notes
+from boxscan.core.charts.figure import Figure
+from boxscan.core.charts.overlays import add_sweep
+from boxscan.core.charts.plot import Layers, draw_plot
+from boxscan.core.project import Project
+from boxscan.core.reports import describe_sweep
+from boxscan.core.scan_table import tabulate_scan
+from boxscan.core.scanning.sweep import Sweep, sweep_rows
+from boxscan.pages.ui.shared.overlays import (
+    FAN_HELP,
+    PROOF_HELP,
+    overlay_ensemble,
+    overlay_proof,
+    overlay_rival,
+)
+from boxscan.pages.ui.shared.panels import show_accuracy, show_if_unsettled
+from boxscan.pages.ui.shared.plot_controls import show_curves, show_tools
+from boxscan.pages.ui.shared.plots import get_view, show_plot
+from boxscan.pages.ui.shared.project_menu import download_table
+from boxscan.pages.ui.shared.shell import shell
+from boxscan.pages.ui.shared.widgets import preference, show_notes
 
 MOST_SWEPT = 300
 THRESHOLDS = [0.0001, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5]
@@ -43,15 +49,15 @@ def overlay_sweep(figure: Figure, project: Project) -> Sweep:
     return sweep
 
 
-with shell("Scan") as visit:
-    project, view, sweep = visit.project, get_view(visit), None
+with shell("Scan") as session:
+    project, view, sweep = session.project, get_view(session), None
     has_boundary = project.has_boundary
     picture, controls = st.columns([7, 3], gap="medium")
     with picture:
-        show_tools(visit)
+        show_tools(session)
         slot = st.container()
     with controls:
-        show_if_unsettled(visit)
+        show_if_unsettled(session)
         with st.container(horizontal=True, gap="xsmall"):
             layers = Layers(
                 heat=preference(st.toggle, "Heat map", True, width=112),
@@ -71,10 +77,10 @@ with shell("Scan") as visit:
             if is_proven:
                 overlay_proof(figure, project)
             if is_fanned:
-                overlay_fan(figure, project)
+                overlay_ensemble(figure, project)
             if is_compared:
-                overlay_rival(figure, visit)
-        show_curves(visit)
+                overlay_rival(figure, session)
+        show_curves(session)
         with st.container(horizontal=True):
             is_wanted = st.button("Image", icon=":material/download:")
             download_table("CSV", lambda: tabulate_scan(project, view, sweep), project, "-scan")

@@ -5,41 +5,41 @@ from functools import partial
 
 import streamlit as st
 
-from core.charts.plot import Layers, draw_plot
-from pages.ui.panels import show_status
-from pages.ui.plot_controls import show_curves
-from pages.ui.plots import get_view, show_plot
-from pages.ui.shell import shell
-from pages.ui.state import Visit
-from pages.ui.table_columns import show_columns
-from pages.ui.table_files import show_import
-from pages.ui.table_predictions import show_predictions
-from pages.ui.table_rows import show_rows
-from pages.ui.widgets import lazy_tabs
+from boxscan.core.charts.plot import Layers, draw_plot
+from boxscan.pages.ui.shared.panels import show_status
+from boxscan.pages.ui.shared.plot_controls import show_curves
+from boxscan.pages.ui.shared.plots import get_view, show_plot
+from boxscan.pages.ui.shared.shell import shell
+from boxscan.pages.ui.shared.state import Session
+from boxscan.pages.ui.shared.widgets import lazy_tabs
+from boxscan.pages.ui.table.columns import show_columns
+from boxscan.pages.ui.table.importing import show_import
+from boxscan.pages.ui.table.predictions import show_predictions
+from boxscan.pages.ui.table.rows import show_rows
 
 
-def with_preview(visit: Visit, panel: Callable[[Visit], None]) -> None:
+def with_preview(session: Session, panel: Callable[[Session], None]) -> None:
     left, right = st.columns([13, 7], gap="medium")
     with left:
-        panel(visit)
+        panel(session)
     with right:
-        project = visit.project
+        project = session.project
         show_plot(
-            draw_plot(project, get_view(visit), Layers(band=False), visit.workspace.ghost),
+            draw_plot(project, get_view(session), Layers(band=False), session.workspace.ghost),
             310,
             is_editable=False,
         )
-        show_status(visit, project)
-        show_curves(visit, "Direct formula check")
+        show_status(session, project)
+        show_curves(session, "Direct formula check")
 
 
-with shell("Table") as visit:
+with shell("Table") as session:
     lazy_tabs(
         "Table tab",
         {
-            "Rows": partial(with_preview, visit, show_rows),
-            "Columns": partial(with_preview, visit, show_columns),
-            "Import": partial(show_import, visit),
-            "Predict": partial(show_predictions, visit),
+            "Rows": partial(with_preview, session, show_rows),
+            "Columns": partial(with_preview, session, show_columns),
+            "Import": partial(show_import, session),
+            "Predict": partial(show_predictions, session),
         },
     )

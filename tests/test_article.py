@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.examples import load_example
-from core.fitting.driver import fit
-from core.fitting.metrics import find_wrong, measure_differences, measure_errors, measure_mse
-from core.fitting.settings import GOAL, Settings
-from core.models.designs import HAND_SET_CUBIC, build_network
-from core.models.power_sum import PowerSum
+from boxscan.core.examples import load_example
+from boxscan.core.fitting.driver import fit
+from boxscan.core.fitting.metrics import find_wrong, measure_differences, measure_errors, measure_mse
+from boxscan.core.fitting.settings import GOAL, Settings
+from boxscan.core.models.designs import HAND_SET_CUBIC, build_network
+from boxscan.core.models.power_sum import PowerSum
 from tests.benchmarks.fit_tasks import make_two_spirals
 
 CENTER = (144, 66)
@@ -118,7 +118,7 @@ def test_descent_takes_smaller_steps_near_the_bottom():
 
 def build_gate(design, weights):
     network = build_network(design, "ab", 2)
-    for index in range(2, len(network.wiring.nodes)):
+    for index in range(2, len(network.graph.nodes)):
         network = network.with_node(index, "step")
     return network.with_parameters(np.array(weights, float))
 

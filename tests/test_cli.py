@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from core.cli import main
-from core.errors import InputError
-from core.homework import accept_plan, plan_curve, set_challenge
-from core.keeping.files import read_project, write_project
+from boxscan.core.cli import main
+from boxscan.core.errors import InputError
+from boxscan.core.homework import accept_plan, plan_curve, set_challenge
+from boxscan.core.keeping.files import read_project, write_project
 
 ROOT = Path(__file__).parents[1]
 ARTICLE = ROOT / "data" / "cubic_challenge.csv"
@@ -64,8 +64,8 @@ def test_fit_predict_scan_and_formula_tell_one_story(boxscan):
     assert {contour["level"] for contour in scan["contours"]} == {0.01, 0.5, 0.99}
     for contour in scan["contours"]:
         Path("on.csv").write_text("Pounds,Inches\n" + "\n".join(f"{x},{y}" for x, y in contour["points"]))
-        chances = [float(row["p_F"]) for row in read_csv(boxscan("predict", "p.json", "on.csv"))]
-        assert chances == pytest.approx([contour["level"]] * len(chances), abs=1e-3)
+        probabilities = [float(row["p_F"]) for row in read_csv(boxscan("predict", "p.json", "on.csv"))]
+        assert probabilities == pytest.approx([contour["level"]] * len(probabilities), abs=1e-3)
 
     formula = boxscan("formula", "p.json", "--json")
     assert formula["exact"] and formula["positive_class"] == "F" and formula["agreement"] > 0.99
@@ -150,7 +150,9 @@ def test_bad_input_exits_with_2_and_names_the_cause(boxscan, arguments, cause):
 
 
 def test_the_engine_runs_without_loading_streamlit():
-    code = f"import sys; from core.cli import main; main(['fit', {str(ARTICLE)!r}, '--target', 'Sex'])"
+    code = (
+        f"import sys; from boxscan.core.cli import main; main(['fit', {str(ARTICLE)!r}, '--target', 'Sex'])"
+    )
     subprocess.run(
         [sys.executable, "-c", code + "; assert 'streamlit' not in sys.modules"], cwd=ROOT, check=True
     )

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.errors import InputError
-from core.examples import load_example
-from core.expressions.curves import parse_curve
-from core.expressions.parsing import ParseError
+from boxscan.core.errors import InputError
+from boxscan.core.examples import load_example
+from boxscan.core.expressions.curves import parse_curve
+from boxscan.core.expressions.parsing import ParseError
 
 SEEDED = settings(derandomize=True, max_examples=300, deadline=None, database=None)
 

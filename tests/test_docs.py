@@ -5,7 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from core.cli import main
+from boxscan.core.cli import main
 
 ROOT = Path(__file__).parents[1]
 
@@ -15,7 +15,7 @@ def find_block(page, language):
 
 
 def test_the_python_example_prints_what_the_manual_says(capsys):
-    exec(find_block("python.md", "python").replace("boxscan.core", "core"), {})
+    exec(find_block("python.md", "python"), {})
     assert capsys.readouterr().out == find_block("python.md", "text")
 
 

@@ -10,16 +10,22 @@ import numpy as np
 import openpyxl
 import pytest
 
-from core.errors import InputError
-from core.expressions.parsing import parse_expression
-from core.expressions.printing import LATEX, escape_latex, write
-from core.expressions.tree import Number, evaluate
-from core.formulas.exporting import NOTATIONS, export_network, export_rule, node_equations, write_workbook
-from core.formulas.reading import read_formula
-from core.models.activations import ACTIVATIONS
-from core.models.designs import HAND_SET_CUBIC, build_model
-from core.models.power_sum import PowerSum
-from core.tables.roles import Roles
+from boxscan.core.errors import InputError
+from boxscan.core.expressions.parsing import parse_expression
+from boxscan.core.expressions.printing import LATEX, escape_latex, write
+from boxscan.core.expressions.tree import Number, evaluate
+from boxscan.core.formulas.exporting import (
+    NOTATIONS,
+    export_network,
+    export_rule,
+    node_equations,
+    write_workbook,
+)
+from boxscan.core.formulas.readout import read_formula
+from boxscan.core.models.activations import ACTIVATIONS
+from boxscan.core.models.designs import HAND_SET_CUBIC, build_model
+from boxscan.core.models.power_sum import PowerSum
+from boxscan.core.tables.roles import Roles
 
 from .test_formula_exact import draw_graph, read, read_article, roles_for, run_printed, samples_for
 

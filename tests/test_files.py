@@ -12,16 +12,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.challenges.challenge import Challenge
-from core.charts.plot import draw_plot
-from core.errors import InputError
-from core.examples import EXAMPLES, load_example
-from core.keeping.files import read_project, write_project
-from core.keeping.links import read_link, write_link
-from core.keeping.schema import SavedProject
-from core.optimizing import optimize
-from core.project import Project
-from core.results import find_readout, measure_fit
+from boxscan.core.challenges.challenge import Challenge
+from boxscan.core.charts.plot import draw_plot
+from boxscan.core.errors import InputError
+from boxscan.core.examples import EXAMPLES, load_example
+from boxscan.core.keeping.files import read_project, write_project
+from boxscan.core.keeping.links import read_link, write_link
+from boxscan.core.keeping.schema import SavedProject
+from boxscan.core.optimizing import optimize
+from boxscan.core.project import Project
+from boxscan.core.results import find_readout, measure_fit
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -33,7 +33,9 @@ def make_rich_project():
         [{"Pounds": 150.25, "Inches": 61.0, "Sex": "M"}, {"Pounds": 1.0}]
     )
     project = project.with_design("2:tanh").with_derived("x*y").with_aim("general").with_held_out(0.2)
-    project = project.with_rewired(project.model.with_parameter(0, 0.125, locked=True)).with_settings(seed=7)
+    project = project.with_structure(project.model.with_parameter(0, 0.125, locked=True)).with_settings(
+        seed=7
+    )
     challenge = Challenge(
         project.parse_curve("y = |x|"), project.view(0), 0.03, 11, project.samples.digest, 4
     )

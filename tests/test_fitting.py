@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.errors import InputError
-from core.examples import load_example
-from core.fitting import driver
-from core.fitting.driver import OPTIMIZERS, fit
-from core.fitting.metrics import find_wrong, measure_mse
-from core.fitting.objective import Objective
-from core.fitting.reasons import TITLES, explain
-from core.fitting.settings import GOAL, Settings
-from core.models.designs import build_network
-from core.optimizing import optimize
-from core.tables.samples import Samples
+from boxscan.core.errors import InputError
+from boxscan.core.examples import load_example
+from boxscan.core.fitting import driver
+from boxscan.core.fitting.driver import OPTIMIZERS, fit
+from boxscan.core.fitting.metrics import find_wrong, measure_mse
+from boxscan.core.fitting.objective import Objective
+from boxscan.core.fitting.settings import GOAL, Settings
+from boxscan.core.fitting.stopping import TITLES, explain
+from boxscan.core.models.designs import build_network
+from boxscan.core.optimizing import optimize
+from boxscan.core.tables.samples import Samples
 from tests.benchmarks.fit_tasks import TASKS
 
 CUBIC, XOR = load_example("cubic"), load_example("xor")
@@ -139,13 +139,14 @@ def test_a_run_ends_at_the_goal_stalled_converged_or_out_of_budget():
 
 
 def test_the_clock_is_a_backstop(monkeypatch):
-    monkeypatch.setattr(driver, "BACKSTOP_SECONDS", 0.0)
+    monkeypatch.setattr(driver, "BACKSTOP_SECONDS", -1.0)
+    monkeypatch.setattr(driver, "_PULSE_SECONDS", -1.0)
     assert fit(XOR.model, XOR.samples).stop == "budget"
 
 
 def test_a_stopped_run_keeps_its_best_weights():
     settings = Settings("descent", rate=30)
-    run = fit(CUBIC.model, CUBIC.samples, settings, watch=lambda frames, share: len(frames) > 20)
+    run = fit(CUBIC.model, CUBIC.samples, settings, watch=lambda frames, *_: len(frames) > 20)
     assert (run.stop, run.steps) == ("stopped", 20)
     assert measure_mse(run.model, CUBIC.samples) == pytest.approx(min(frame.step.mse for frame in run.frames))
 
@@ -252,3 +253,11 @@ def test_a_long_run_keeps_an_even_sample_of_its_steps():
         and len(set(np.diff(numbers[:-1]))) == 1
         and len(numbers) < 200
     )
+
+
+def test_time_spent_paused_does_not_change_the_result(monkeypatch):
+    steady, ticks = fit(XOR.model, XOR.samples), iter(range(0, 10**9, 200))
+    monkeypatch.setattr(driver.time, "perf_counter", lambda: float(next(ticks)))
+    paused = fit(XOR.model, XOR.samples)
+    assert paused.seconds > driver.BACKSTOP_SECONDS
+    assert (paused.stop, paused.model.digest) == ("goal", steady.model.digest)

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.challenges.challenge import Challenge, score_challenge
-from core.errors import InputError
-from core.examples import load_example
-from core.homework import accept_plan, plan_curve
-from core.models.designs import HAND_SET_CUBIC
-from core.optimizing import optimize
+from boxscan.core.challenges.challenge import Challenge, score_challenge
+from boxscan.core.errors import InputError
+from boxscan.core.examples import load_example
+from boxscan.core.homework import accept_plan, plan_curve
+from boxscan.core.models.designs import HAND_SET_CUBIC
+from boxscan.core.optimizing import optimize
 from tests.benchmarks.forcing import draw_task, force
 
 
@@ -115,9 +115,9 @@ def test_planning_reports_progress_and_can_be_abandoned():
 
 def test_the_plan_does_not_depend_on_how_busy_the_machine_is(monkeypatch):
     # On a small budget, any change in the count of steps changes where the search ends.
-    monkeypatch.setattr("core.challenges.trials._SECONDS", 0.3)
+    monkeypatch.setattr("boxscan.core.challenges.trials._SECONDS", 0.3)
     calm = plan("start", "8:tanh", "y = 4sin(x/9)")
-    monkeypatch.setattr("core.fitting.driver._PULSE_SECONDS", -1.0)
+    monkeypatch.setattr("boxscan.core.fitting.driver._PULSE_SECONDS", -1.0)
     assert plan("start", "8:tanh", "y = 4sin(x/9)").points.tolist() == calm.points.tolist()
 
 

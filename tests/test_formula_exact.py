@@ -6,17 +6,17 @@ import re
 import numpy as np
 import pytest
 
-from core.examples import load_example
-from core.expressions.parsing import parse_expression
-from core.expressions.printing import PYTHON, with_names, write
-from core.expressions.tree import evaluate
-from core.formulas.reading import format_agreement, read_formula
-from core.models.designs import HAND_SET_CUBIC, build_model, build_network
-from core.models.network import Network
-from core.models.power_sum import PowerSum
-from core.models.wiring import Node, Wiring
-from core.tables.roles import Roles
-from core.tables.samples import Samples
+from boxscan.core.examples import load_example
+from boxscan.core.expressions.parsing import parse_expression
+from boxscan.core.expressions.printing import PYTHON, with_names, write
+from boxscan.core.expressions.tree import evaluate
+from boxscan.core.formulas.readout import format_agreement, read_formula
+from boxscan.core.models.designs import HAND_SET_CUBIC, build_model, build_network
+from boxscan.core.models.graph import Graph, Node
+from boxscan.core.models.network import Network
+from boxscan.core.models.power_sum import PowerSum
+from boxscan.core.tables.roles import Roles
+from boxscan.core.tables.samples import Samples
 
 ALLOWED = {"abs": abs, "max": max, "min": min} | {
     name: getattr(math, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tanh")
@@ -65,12 +65,12 @@ def draw_graph(seed, classes, activations=("pass", "square", "cube")):
     for _ in range(random.integers(0, 3)):
         add_layer(random.choice(activations, random.integers(1, 4)))
     add_layer(["sigmoid"] if classes == 2 else ["pass"] * max(1, classes))
-    wiring, units = Wiring(tuple(nodes)), random.choice([1e-4, 1, 1, 30], width)
-    center, sources = units * random.choice([0, 0.5, 2020], width), wiring.ends[0]
+    graph, units = Graph(tuple(nodes)), random.choice([1e-4, 1, 1, 30], width)
+    center, sources = units * random.choice([0, 0.5, 2020], width), graph.ends[0]
     weights = random.normal(0, 0.6, len(sources))
     weights /= np.where((sources >= 0) & (sources < width), units[sources.clip(0, width - 1)], 1)
     names = ("Größe (cm)", "lambda", "E")[:width]
-    model = Network(names, classes, weights, weights == 0, wiring, tuple(center.tolist()))
+    model = Network(names, classes, weights, weights == 0, graph, tuple(center.tolist()))
     points = center + units * random.uniform(-1, 1, (40, width))
     if classes == 2:
         # Move the boundary in among the rows.

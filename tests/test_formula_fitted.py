@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.examples import load_example
-from core.expressions.parsing import parse_expression
-from core.expressions.tree import evaluate
-from core.fitting.driver import fit
-from core.fitting.settings import Settings
-from core.formulas.reading import ENOUGH, read_formula
-from core.formulas.sketches import KINDS, Factor, Sketch
-from core.models.designs import build_model
-from core.tables.samples import Samples
+from boxscan.core.examples import load_example
+from boxscan.core.expressions.parsing import parse_expression
+from boxscan.core.expressions.tree import evaluate
+from boxscan.core.fitting.driver import fit
+from boxscan.core.fitting.settings import Settings
+from boxscan.core.formulas.readout import ENOUGH, read_formula
+from boxscan.core.formulas.search.sketches import KINDS, Factor, Sketch
+from boxscan.core.models.designs import build_model
+from boxscan.core.tables.samples import Samples
 
 from .test_formula_exact import read, roles_for, run_printed
 

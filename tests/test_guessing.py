@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.errors import InputError
-from core.tables.guessing import guess_roles, require_trainable
-from core.tables.reading import read_table
-from core.tables.roles import Roles
-from core.tables.table import Table
+from boxscan.core.errors import InputError
+from boxscan.core.tables.guessing import guess_roles, require_trainable
+from boxscan.core.tables.reading import read_table
+from boxscan.core.tables.roles import Roles
+from boxscan.core.tables.table import Table
 
 COUNT = [1, 2, 3, 4, 5, 6]
 NOISE = [0.3, 1.9, 0.7, 2.2, 1.1, 0.2]

@@ -7,9 +7,9 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 LAYERS = """
     errors shared_types limits caching
-    expressions tables models fitting scanning formulas challenges
-    project optimizing results examples placing typing_in predicting scan_table homework reports
-    keeping charts lessons commands cli
+    expressions tables models fitting scanning formulas analysis challenges
+    project optimizing results examples edits predicting scan_table homework reports
+    keeping session charts lessons api commands cli
 """.split()  # noqa: SIM905
 
 
@@ -27,7 +27,7 @@ def test_each_part_of_the_engine_imports_only_those_before_it():
     for path in (ROOT / "core").rglob("[!_]*.py"):
         own = LAYERS.index(path.relative_to(ROOT).parts[1].removesuffix(".py"))
         for name in list_imports(path):
-            top, part, *_ = (*name.split("."), "")
+            top, part, *_ = (*name.removeprefix("boxscan.").split("."), "")
             assert top != "core" or LAYERS.index(part) <= own, f"{path} imports {name}"
             assert top not in ("pages", "streamlit") or path.name == "serve.py", f"{path} imports {name}"
 
@@ -35,5 +35,6 @@ def test_each_part_of_the_engine_imports_only_those_before_it():
 def test_pages_never_import_each_other_and_one_file_owns_the_session():
     for path in [ROOT / "streamlit_app.py", *(ROOT / "pages").rglob("*.py")]:
         for name in list_imports(path):
+            name = name.removeprefix("boxscan.")
             assert not name.startswith(("pages.", "streamlit_app")) or name.startswith("pages.ui."), path
         assert "session_state" not in path.read_text() or path.name == "state.py", path

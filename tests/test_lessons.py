@@ -5,15 +5,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from core.charts.figure import Figure
-from core.charts.labeling import add_names
-from core.keeping.files import read_project, write_project
-from core.lessons.catalog import CLASS_PLANS, Place, find_place, list_lessons, list_places
-from core.lessons.controls import Button, Choice, Slider
-from core.lessons.lesson import Lesson
-from core.lessons.notebook import Notebook
-from core.results import measure_fit
-from core.scanning.view import View
+from boxscan.core.charts.figure import Figure
+from boxscan.core.charts.labeling import add_names
+from boxscan.core.keeping.files import read_project, write_project
+from boxscan.core.lessons.catalog import CLASS_PLANS, Place, find_place, list_lessons, list_places
+from boxscan.core.lessons.controls import Button, Choice, Slider
+from boxscan.core.lessons.lesson import Lesson
+from boxscan.core.lessons.progress import LessonProgress
+from boxscan.core.results import measure_fit
+from boxscan.core.scanning.view import View
 
 every_step = pytest.mark.parametrize("place", list_places(), ids=lambda p: f"{p.lesson.name}-{p.number}")
 
@@ -44,16 +44,16 @@ def list_words(scene):
 
 @every_step
 def test_the_check_fails_at_first_and_passes_after_show_me(place):
-    notebook, step = Notebook(), place.step
-    assert not notebook.play(step)[0].is_done
-    assert not notebook.passed
-    notebook.show_answer(step)
-    scene, refusal = notebook.play(step)
+    lesson_progress, step = LessonProgress(), place.step
+    assert not lesson_progress.play(step)[0].is_done
+    assert not lesson_progress.passed
+    lesson_progress.show_answer(step)
+    scene, refusal = lesson_progress.play(step)
     assert scene.is_done and not refusal
-    assert notebook.passed == {step}
-    notebook.start_over(step)
-    assert not notebook.play(step)[0].is_done
-    assert not notebook.passed
+    assert lesson_progress.passed == {step}
+    lesson_progress.start_over(step)
+    assert not lesson_progress.play(step)[0].is_done
+    assert not lesson_progress.passed
 
 
 @every_step
@@ -143,12 +143,12 @@ def test_equal_sizes_are_equal():
 
 @pytest.mark.parametrize("text", ["", "y = (x", "x = 3", "y = sqrt(-1 - x^2)", "y = z"])
 def test_a_refused_entry_keeps_the_last_scene(text):
-    notebook, step = Notebook(), get_step("approximation", 1)
-    before = notebook.play(step)[0]
-    notebook.set_value(step, 0, text)
-    scene, refusal = notebook.play(step)
+    lesson_progress, step = LessonProgress(), get_step("approximation", 1)
+    before = lesson_progress.play(step)[0]
+    lesson_progress.set_value(step, 0, text)
+    scene, refusal = lesson_progress.play(step)
     assert refusal and scene.readings == before.readings
-    assert notebook.get_accepted(step) == step.start
+    assert lesson_progress.get_accepted(step) == step.start
 
 
 @pytest.mark.parametrize("text", ["y = 3", "y = 1/x", "y = sqrt(x)", "y = exp(9x)", "y = tan(x)"])
@@ -170,9 +170,9 @@ def test_every_step_has_a_link_and_a_bad_link_lands_somewhere():
 
 def test_continuing_goes_to_the_first_step_still_to_do():
     gates = list_lessons()["gates"]
-    notebook = Notebook(passed={gates.steps[0], gates.steps[2], get_step("neuron", 2)})
-    assert notebook.count_passed(gates) == 2
-    assert notebook.find_next(gates) == Place(gates, 2)
+    lesson_progress = LessonProgress(passed={gates.steps[0], gates.steps[2], get_step("neuron", 2)})
+    assert lesson_progress.count_passed(gates) == 2
+    assert lesson_progress.find_next(gates) == Place(gates, 2)
 
 
 def test_the_class_plans_fit_in_50_minutes():
@@ -191,7 +191,7 @@ def test_names_keep_clear_of_lines_and_edges():
 
 def test_the_lesson_in_the_manual_works():
     manual = (Path(__file__).parents[1] / "docs" / "lessons.md").read_text()
-    module = {"__name__": "core.lessons.example", "__package__": "core.lessons"}
+    module = {"__name__": "boxscan.core.lessons.example", "__package__": "boxscan.core.lessons"}
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], module)
     assert isinstance(module["LESSON"], Lesson)
     (step,) = module["LESSON"].steps

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.errors import InputError
-from core.expressions.tree import Variable, evaluate, multiply
-from core.models.activations import ACTIVATIONS
-from core.models.designs import build_model, build_network, count_free_parameters
-from core.models.network import Network
-from core.models.wiring import BIAS, Node, Wiring
+from boxscan.core.errors import InputError
+from boxscan.core.expressions.tree import Variable, evaluate, multiply
+from boxscan.core.models.activations import ACTIVATIONS
+from boxscan.core.models.designs import build_model, build_network, count_free_parameters
+from boxscan.core.models.graph import BIAS, Graph, Node
+from boxscan.core.models.network import Network
 
 POINTS = np.random.default_rng(0).uniform(-1, 1, (12, 3))
 
@@ -31,10 +31,10 @@ def draw_graph(activation, seed, classes=0):
     for _ in range(classes if classes > 2 else 1):
         output = "sigmoid" if classes == 2 else "pass"
         nodes.append(Node(nodes[last].layer + 1, output, (*draw_sources(last), last)))
-    wiring = Wiring(tuple(nodes))
-    count = len(wiring.ends[0])
+    graph = Graph(tuple(nodes))
+    count = len(graph.ends[0])
     return Network(
-        tuple("abc"), classes, random.normal(0, 0.5, count), np.zeros(count, bool), wiring, (0, 1, 0)
+        tuple("abc"), classes, random.normal(0, 0.5, count), np.zeros(count, bool), graph, (0, 1, 0)
     )
 
 
@@ -63,7 +63,7 @@ def test_derivatives_match_finite_differences(activation, classes):
 @pytest.mark.parametrize("activation", [name for name in ACTIVATIONS if name != "pass"])
 def test_the_check_catches_a_wrong_slope(activation, monkeypatch):
     right = ACTIVATIONS[activation]
-    wrong = replace(right, slope=lambda sums, values: right.slope(sums, values) + 0.01)
+    wrong = replace(right, derivative=lambda sums, values: right.derivative(sums, values) + 0.01)
     monkeypatch.setitem(ACTIVATIONS, activation, wrong)
     assert min(measure_slope_error(draw_graph(activation, seed)) for seed in range(8)) > 1e-5
 
@@ -81,8 +81,8 @@ def test_each_node_holds_its_activation_of_its_sum():
     network = draw_graph("tanh", 3)
     values = network.node_values(POINTS)
     np.testing.assert_allclose(values[:3].T, POINTS - network.center)
-    for index, node in list(enumerate(network.wiring.nodes))[3:]:
-        weights = {s: network.parameters[network.wiring.positions[s, index]] for s in (BIAS, *node.sources)}
+    for index, node in list(enumerate(network.graph.nodes))[3:]:
+        weights = {s: network.parameters[network.graph.positions[s, index]] for s in (BIAS, *node.sources)}
         total = np.full(len(POINTS), weights.pop(BIAS)) + sum(w * values[s] for s, w in weights.items())
         expected = ACTIVATIONS[node.activation].value(node.steepness * total, np.empty(len(POINTS)))
         np.testing.assert_allclose(values[index], expected, atol=1e-12)
@@ -97,9 +97,9 @@ def test_a_long_table_scores_like_a_short_one():
 @pytest.mark.parametrize("classes", [2, 5])
 def test_chances_stay_chances_at_huge_weights(classes):
     network = draw_graph("tanh", 0, classes)
-    chances = network.with_parameters(1e4 * network.parameters).outputs(POINTS)
-    assert ((chances >= 0) & (chances <= 1)).all()
-    assert classes == 2 or np.allclose(chances.sum(axis=1), 1)
+    probabilities = network.with_parameters(1e4 * network.parameters).outputs(POINTS)
+    assert ((probabilities >= 0) & (probabilities <= 1)).all()
+    assert classes == 2 or np.allclose(probabilities.sum(axis=1), 1)
 
 
 def test_trimming_a_link_is_the_same_as_a_weight_of_zero():

@@ -1,15 +1,17 @@
 """The teaching optimizers, and step nodes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from core.errors import InputError
-from core.examples import Recipe, load_example
-from core.fitting.driver import fit
-from core.fitting.metrics import find_wrong, measure_loss, measure_mse
-from core.fitting.settings import Settings
-from core.models.designs import build_network
-from core.tables.samples import Samples
+from boxscan.core.errors import InputError
+from boxscan.core.examples import Recipe, load_example
+from boxscan.core.fitting.driver import Trainer, fit
+from boxscan.core.fitting.metrics import find_wrong, measure_loss, measure_mse
+from boxscan.core.fitting.settings import Settings
+from boxscan.core.models.designs import build_network
+from boxscan.core.tables.samples import Samples
 
 BLOBS, THREE_X, XOR = load_example("blobs", Recipe(40)), load_example("three_x"), load_example("xor")
 
@@ -19,7 +21,7 @@ def run_on(project, optimizer, **settings):
 
 
 def with_steps(network):
-    for index in range(len(network.inputs), len(network.wiring.nodes)):
+    for index in range(len(network.inputs), len(network.graph.nodes)):
         network = network.with_node(index, "step")
     return network
 
@@ -117,7 +119,7 @@ def test_auto_solves_networks_of_steps(example, design):
     for seed in range(5):
         run = fit(with_steps(project.model), project.samples, Settings(seed=seed))
         assert run.stop == "goal" and measure_mse(run.model, project.samples) == 0
-        assert run.model.wiring == with_steps(project.model).wiring
+        assert run.model.graph == with_steps(project.model).graph
 
 
 def test_step_search_stays_on_its_grid_and_ignores_the_seed():
@@ -129,3 +131,21 @@ def test_step_search_stays_on_its_grid_and_ignores_the_seed():
 def test_a_rate_that_throws_a_classifier_off_ends_as_diverged(rate):
     project = load_example("cubic")
     assert fit(project.model, project.samples, Settings("descent", rate=rate)).stop == "diverged"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [Settings("descent", momentum=0.9, batch=5), Settings("adam"), Settings("steps"), Settings(goal=0)],
+    ids=lambda settings: settings.optimizer,
+)
+def test_single_steps_give_the_same_weights_as_one_run(settings):
+    project, settings = load_example("cubic").with_design("3:tanh"), replace(settings, budget=1_000)
+    whole, stepped = (
+        fit(project.model, project.samples, settings),
+        Trainer(project.model, project.samples, settings),
+    )
+    while not stepped.stop:
+        before = max(stepped.number, 0)
+        assert stepped.advance(1).stop or stepped.number == before + 1
+    assert (stepped.result().steps, stepped.result().stop) == (whole.steps, whole.stop) and whole.steps > 50
+    assert stepped.result().model.parameters.tolist() == whole.model.parameters.tolist()

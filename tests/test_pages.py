@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from core.errors import InputError
-from core.examples import EXAMPLES, load_example
-from core.keeping.files import read_project, write_project
-from core.models.network import Network
-from core.placing import add_row
-from core.tables.guessing import guess_roles
-from pages.ui.shell import PAGES
+from boxscan.core.edits import add_row
+from boxscan.core.errors import InputError
+from boxscan.core.examples import EXAMPLES, load_example
+from boxscan.core.keeping.files import read_project, write_project
+from boxscan.core.models.network import Network
+from boxscan.core.tables.guessing import guess_roles
+from boxscan.pages.ui.shared.shell import PAGES
 
 ROOT = Path(__file__).parents[1]
 SEEDS = range(*map(int, os.environ.get("WALK_SEEDS", "0,3").split(",")))
@@ -45,9 +45,9 @@ def keep_few_rows(project, chance):
 def disconnect(project, chance):
     if not isinstance(model := project.model, Network):
         return project
-    links = [index for (source, _), index in model.wiring.positions.items() if source >= 0]
+    links = [index for (source, _), index in model.graph.positions.items() if source >= 0]
     kept = model.trimmed(chance.sample(links, chance.choice([len(links), len(links) // 2])))
-    return replace(project.with_rewired(kept), outcome=None)
+    return replace(project.with_structure(kept), outcome=None)
 
 
 EDITS = [click_plot, click_plot, click_plot, switch_target, remove_class, keep_few_rows, disconnect]
@@ -86,8 +86,8 @@ def test_no_order_of_changes_gives_a_traceback_or_a_silently_stale_result(
     monkeypatch.setenv("BOXSCAN_HOME", str(tmp_path))
     chance, trail = random.Random(seed), []
     app = AppTest.from_file(str(ROOT / "streamlit_app.py"), default_timeout=120).run()
-    visit = app.session_state["visit"]
-    first = visit.project
+    session = app.session_state["session"]
+    first = session.project
     for _ in range(int(os.environ.get("WALK_STEPS", 70))):
         roll, run = chance.random(), app.run
         if roll < 0.2:
@@ -96,10 +96,10 @@ def test_no_order_of_changes_gives_a_traceback_or_a_silently_stale_result(
         elif roll < 0.35:
             trail.append((edit := chance.choice(EDITS)).__name__)
             with suppress(InputError):
-                visit.desk.edit(lambda project, edit=edit: edit(project, random.Random(len(trail))))
+                session.autosave.edit(lambda project, edit=edit: edit(project, random.Random(len(trail))))
         elif roll < 0.4:
             trail.append(name := chance.choice(list(EXAMPLES)))
-            visit.desk.open(load_example(name))
+            session.autosave.open(load_example(name))
         elif roll < 0.45:
             trail.append(menu := chance.choice(MENUS))
             app.session_state[menu] = True
@@ -107,14 +107,14 @@ def test_no_order_of_changes_gives_a_traceback_or_a_silently_stale_result(
             told, run = turn_widget(app, chance)
             trail.append(told)
         run()
-        if not visit.workspace.wait(0.5):
-            visit.workspace.stop()
+        if not session.workspace.wait(0.5):
+            session.workspace.stop()
         assert not app.exception and "optimizer failed" not in caplog.text, trail[-12:]
-        project = visit.project
+        project = session.project
         assert read_project(write_project(project)).model.digest == project.model.digest, trail[-12:]
         if project.is_stale and app.get("latex") + app.get("vega_lite_chart"):
             badges = " ".join(text.value for text in app.markdown)
             assert "Not optimized" in badges or "Optimizing" in badges, trail[-12:]
-    while visit.workspace.past:
-        visit.desk.travel(back=True)
-    assert visit.project.table is first.table and visit.project.model is first.model
+    while session.workspace.past:
+        session.autosave.travel(back=True)
+    assert session.project.table is first.table and session.project.model is first.model

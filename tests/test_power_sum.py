@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from scipy.optimize import curve_fit
 
-from core.errors import InputError
-from core.expressions.tree import evaluate
-from core.fitting.driver import fit
-from core.fitting.metrics import measure_mse
-from core.fitting.power_search import find_whole_number_columns
-from core.fitting.power_terms import choose_terms
-from core.fitting.settings import Settings
-from core.models.power_sum import PowerSum
-from core.tables.samples import Samples
+from boxscan.core.errors import InputError
+from boxscan.core.expressions.tree import evaluate
+from boxscan.core.fitting.driver import fit
+from boxscan.core.fitting.metrics import measure_mse
+from boxscan.core.fitting.selection.power_terms import choose_terms
+from boxscan.core.fitting.settings import Settings
+from boxscan.core.fitting.solvers.power.search import find_whole_number_columns
+from boxscan.core.models.power_sum import PowerSum
+from boxscan.core.tables.samples import Samples
 from tests.benchmarks.power_tasks import draw_task, is_recovered
 
 GRID = np.array([(x, y) for x in range(1, 6) for y in range(1, 6)], float)
@@ -215,7 +215,7 @@ def test_continuing_starts_from_the_present_weights():
 
 def test_a_stopped_search_keeps_a_model_and_its_true_error():
     samples = draw_noisy(5_000)
-    run = fit(PowerSum.of("xy", 4), samples, watch=lambda frames, share: len(frames) > 2)
+    run = fit(PowerSum.of("xy", 4), samples, watch=lambda frames, *_: len(frames) > 2)
     assert run.stop == "stopped"
     assert run.mse == pytest.approx(measure_mse(run.model, samples))
 

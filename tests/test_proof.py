@@ -5,17 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.examples import load_example
-from core.expressions.curves import parse_curve
-from core.expressions.intervals import Enclosure, enclose
-from core.expressions.tree import OPERATIONS, Number, Variable, call, evaluate
-from core.fitting.driver import fit
-from core.models.activations import ACTIVATIONS
-from core.models.designs import build_model, build_network
-from core.scanning.bounding import enclose_scores
-from core.scanning.contours import scan
-from core.scanning.proof import prove
-from core.scanning.view import View
+from boxscan.core.errors import InputError
+from boxscan.core.examples import load_example
+from boxscan.core.expressions.curves import parse_curve
+from boxscan.core.expressions.intervals import Enclosure, enclose
+from boxscan.core.expressions.tree import OPERATIONS, Number, Variable, call, evaluate
+from boxscan.core.fitting.driver import fit
+from boxscan.core.models.activations import ACTIVATIONS
+from boxscan.core.models.designs import build_model, build_network
+from boxscan.core.models.predictor import Predictor
+from boxscan.core.scanning.contours import scan
+from boxscan.core.scanning.proof import enclose_cells, prove
+from boxscan.core.scanning.view import View
 
 VIEW = View((-5.0, 5.0), (-5.0, 5.0))
 RADIUS = 10 / 2000 / 2
@@ -35,8 +36,8 @@ def random_network(activation, random, classes=2, derived=()):
     model = model.with_node(first, str(random.choice(list(ACTIVATIONS))), 1.7).with_link(0, first + 7)
     model = model.with_parameters(random.normal(0, 0.7, len(model.parameters)))
     middles = np.nanmedian(model.scores(random.uniform(-5, 5, (200, 2))), axis=0)
-    for output, middle in zip(model.wiring.layers[-1], middles, strict=True):
-        bias = model.wiring.positions[-1, output]
+    for output, middle in zip(model.graph.layers[-1], middles, strict=True):
+        bias = model.graph.positions[-1, output]
         # Steps make flat regions, where equal nudges would leave two classes in an exact tie.
         model = model.with_parameter(bias, model.parameters[bias] - middle + random.uniform(0.01, 0.05))
     return model
@@ -84,7 +85,7 @@ def test_a_networks_scores_stay_within_their_bounds(activation):
     random = np.random.default_rng(1)
     for half in (0.1, 1e-3, 1e-9):
         model, middles = random_network(activation, random, 3), random.random((300, 2))
-        bounds = enclose_scores(model, VIEW, middles, half)
+        bounds = model.enclose_scores(enclose_cells(model, VIEW, middles, half))
         for u, v in ((1, 1), (-1, 1), (0, -1), *random.uniform(-1, 1, (5, 2))):
             scores = model.scores(VIEW.to_points(middles + half * np.array([u, v]))).T
             assert (
@@ -186,3 +187,14 @@ def test_the_largest_network_is_bounded_and_reports_progress():
     model = model.with_parameters(np.random.default_rng(4).normal(0, 0.3, len(model.parameters)))
     proof = prove(model, VIEW, lambda share, doing: shares.append(share))
     assert proof.proven > 0.5 and len(shares) > 5 and shares == sorted(shares)
+
+
+def test_a_model_that_offers_no_bounds_is_refused():
+    class Disc(Predictor):
+        digest = b"disc"
+
+        def scores(self, points):
+            return 9 - np.square(points).sum(axis=1, keepdims=True)
+
+    with pytest.raises(InputError, match="nothing can be proven"):
+        prove(Disc(("x", "y"), 2), VIEW)

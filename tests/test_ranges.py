@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from core.challenges.ranges import find_ranges, suggest_families
-from core.errors import InputError
-from core.examples import load_example
-from core.expressions.curves import name_variables
-from core.tables.samples import Samples
+from boxscan.core.analysis.ranges import find_ranges, suggest_families
+from boxscan.core.errors import InputError
+from boxscan.core.examples import load_example
+from boxscan.core.expressions.curves import name_variables
+from boxscan.core.tables.samples import Samples
 
 
 def ranges_on(name, text):

@@ -11,12 +11,12 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core import limits
-from core.errors import InputError
-from core.tables.guessing import guess_roles, require_trainable
-from core.tables.reading import AmbiguousTable, ReadOptions, parse_typed_number, read_table
-from core.tables.table import Table
-from core.tables.writing import write_csv
+from boxscan.core import limits
+from boxscan.core.errors import InputError
+from boxscan.core.tables.guessing import guess_roles, require_trainable
+from boxscan.core.tables.reading import AmbiguousTable, ReadOptions, parse_typed_number, read_table
+from boxscan.core.tables.table import Table
+from boxscan.core.tables.writing import write_csv
 
 CLEAN = "Größe,load,result\n1.5,1200,pass\n-2.25,950.5,fail\n3,10400,pass\n4,7,fail\n"
 EXPECTED = {"Größe": [1.5, -2.25, 3, 4], "load": [1200, 950.5, 10400, 7], "result": ["pass", "fail"] * 2}

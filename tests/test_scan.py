@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.errors import InputError
-from core.examples import load_example
-from core.expressions.curves import parse_curve
-from core.fitting.driver import fit
-from core.models.designs import HAND_SET_CUBIC, build_model, build_network
-from core.models.power_sum import PowerSum
-from core.results import score_curve
-from core.scanning.contours import LEVELS, scan
-from core.scanning.references import check_formula, measure_distance, resample, trace_curve
-from core.scanning.sweep import sweep_rows
-from core.scanning.view import View
-from core.tables.samples import Samples
+from boxscan.core.errors import InputError
+from boxscan.core.examples import load_example
+from boxscan.core.expressions.curves import parse_curve
+from boxscan.core.fitting.driver import fit
+from boxscan.core.models.designs import HAND_SET_CUBIC, build_model, build_network
+from boxscan.core.models.power_sum import PowerSum
+from boxscan.core.results import score_curve
+from boxscan.core.scanning.contours import LEVELS, scan
+from boxscan.core.scanning.references import check_formula, measure_distance, resample, trace_curve
+from boxscan.core.scanning.sweep import sweep_rows
+from boxscan.core.scanning.view import View
+from boxscan.core.tables.samples import Samples
 from tests.benchmarks.scan_speed import compare_scans
 
 VIEW = View((-5.0, 5.0), (-5.0, 5.0))
@@ -277,7 +277,7 @@ def test_points_lie_on_their_level_for_any_activation(activation):
     model = build_model(f"6,4:{activation}", "xy", 2)
     model = model.with_parameters(np.random.default_rng(5).normal(0, 0.7, len(model.parameters)))
     points = np.random.default_rng(6).uniform(-5, 5, (99, 2))
-    bias = model.wiring.positions[-1, len(model.wiring.nodes) - 1]
+    bias = model.graph.positions[-1, len(model.graph.nodes) - 1]
     model = model.with_parameter(bias, model.parameters[bias] - np.median(model.scores(points)) + 0.01)
     contours = scan(model, VIEW).contours
     assert contours

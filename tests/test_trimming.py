@@ -5,15 +5,15 @@ import re
 import numpy as np
 import pytest
 
-from core.errors import InputError
-from core.examples import load_example
-from core.fitting.driver import fit
-from core.fitting.settings import GOAL, Settings
-from core.formulas.reading import read_formula
-from core.formulas.trimming import trim
-from core.models.designs import HAND_SET_CUBIC, build_model
-from core.models.power_sum import PowerSum
-from core.tables.samples import Samples
+from boxscan.core.errors import InputError
+from boxscan.core.examples import load_example
+from boxscan.core.fitting.driver import fit
+from boxscan.core.fitting.settings import GOAL, Settings
+from boxscan.core.formulas.readout import read_formula
+from boxscan.core.formulas.trimming import trim
+from boxscan.core.models.designs import HAND_SET_CUBIC, build_model
+from boxscan.core.models.power_sum import PowerSum
+from boxscan.core.tables.samples import Samples
 
 
 @pytest.mark.parametrize("seed", range(5))

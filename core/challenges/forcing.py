@@ -12,8 +12,8 @@ from ..scanning.references import measure_distance
 from ..scanning.view import View
 from ..shared_types import Array, Progress, ignore_progress
 from ..tables.samples import Samples
-from .expressing import can_express, choose_tolerance, find_design, is_polynomial
-from .placing import find_places
+from .capacity import can_express, choose_tolerance, find_design, is_polynomial
+from .planner import find_places
 from .target import Target
 from .trials import Trials
 

@@ -8,11 +8,11 @@ from ..errors import InputError
 from ..expressions.curves import Curve
 from ..models.model import Model
 from ..scanning.references import check_formula, resample
+from ..scanning.sampling import round_points, sketch_lines
 from ..scanning.view import View, lay_grid
 from ..shared_types import Array
 from ..tables.samples import Samples
 from .challenge import trace_target
-from .effort import round_points, sketch_lines
 
 _UNIT = View((0.0, 1.0), (0.0, 1.0))
 _SPACING = 0.002

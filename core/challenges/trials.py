@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..fitting.forcing_rows import fit_forcing
+from ..fitting.budget import estimate_seconds
+from ..fitting.sample_weights import fit_weighted
 from ..fitting.settings import Settings
 from ..models.model import Model
 from ..shared_types import Array, Progress
 from ..tables.samples import Samples
-from .effort import estimate_seconds
 from .target import Miss, Target
 
 _SECONDS = 6.0
@@ -54,21 +54,22 @@ class Trials:
         weights = np.append(old.weights, np.ones(len(labels)))
         if uneven:
             weights *= np.exp(self._random.normal(0, _UNEVENNESS, len(weights)))
-        share, steps, last = 0.1 + 0.85 * min(1.0, self.used / _LONGEST), 0, -1.0
+        share, steps = 0.1 + 0.85 * min(1.0, self.used / _LONGEST), [0]
         doing = doing or f"Trying {len(labels)} new row{'s' * (len(labels) != 1)}"
 
-        def watch(frames: object, done: float) -> bool:
-            nonlocal steps, last
+        def watch(frames: object, number: int, budget: int) -> bool:
             self._progress(share, doing)
-            # A slow step is watched more than once, and counting those would tie the plan to the clock.
-            steps, last = steps + (done != last), done
+            # One call can be several fits, each of which counts its steps from 0.
+            if number < steps[-1]:
+                steps.append(0)
+            steps[-1] = number
             return False
 
         forcing = np.append(self._forcing, np.ones(len(labels), bool))
-        run = fit_forcing(self.model, replace(table, weights=weights), forcing, settings, watch=watch)
-        # One call can be several fits, and the watcher saw them all. Measuring the result costs time too.
+        run = fit_weighted(self.model, replace(table, weights=weights), forcing, settings, watch=watch)
+        # Measuring the result costs time too.
         looking = 2e-3 + 3e-6 * len(self.model.parameters)
-        self._spent += looking + estimate_seconds(replace(run, steps=steps), len(table))
+        self._spent += looking + estimate_seconds(run.model, len(table), sum(steps))
         self._count += 1
         return run.model
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..expressions.printing import write
 from ..models.activations import ACTIVATIONS
+from ..models.graph import BIAS, name_node
 from ..models.network import Network
-from ..models.wiring import BIAS, name_node
 from ..scanning.view import View, lay_grid
 from ..shared_types import Array
 from .figure import Figure, Style
@@ -32,15 +32,15 @@ def draw_diagram(
 
     If there are few links and `is_weighed`, each has its weight written beside it.
     """
-    wiring = network.wiring
-    layers = [members[:_MOST_SHOWN] for members in wiring.layers]
+    graph = network.graph
+    layers = [members[:_MOST_SHOWN] for members in graph.layers]
     figure = Figure(View((-0.55, len(layers) - 0.65), (0.0, 1.0)), kind="diagram")
     places = {
         node: (float(depth), 1 - (rank + 0.5) / len(members))
         for depth, members in enumerate(layers)
         for rank, node in enumerate(members)
     }
-    if len(places) < len(wiring.nodes):
+    if len(places) < len(graph.nodes):
         figure.notes.append(f"Drawing the first {_MOST_SHOWN} nodes of each layer.")
     links = _add_links(figure, network, places)
     values = None if point is None else network.node_values(point[None])[:, 0]
@@ -50,11 +50,11 @@ def draw_diagram(
         room = (height - 50) / len(members)
         is_roomy, side = room >= 64, float(np.clip(room - (30 if room >= 64 else 4), 8, 46))
         for index in members:
-            node, place, name = wiring.nodes[index], places[index], name_node(index)
+            node, place, name = graph.nodes[index], places[index], name_node(index)
             does = write(formulas[index]) if not node.layer else ACTIVATIONS[node.activation].label
             if node.layer == len(layers) - 1 and network.classes > 2:
                 does = "softmax"
-            bias = network.parameters[wiring.positions[BIAS, index]] if node.layer else 0.0
+            bias = network.parameters[graph.positions[BIAS, index]] if node.layer else 0.0
             value = "" if values is None else f"{values[index]:.6g}"
             tip = (
                 f"{name}: {does}" + f", bias {bias:.6g}" * bool(node.layer) + f", value {value}" * bool(value)
@@ -87,7 +87,7 @@ def _add_links(
     """Also gives each link's line with its label."""
     labeled = []
     weights = network.parameters.tolist()
-    links = [(s, t, i) for (s, t), i in network.wiring.positions.items() if s in places and t in places]
+    links = [(s, t, i) for (s, t), i in network.graph.positions.items() if s in places and t in places]
     links.sort(key=lambda link: -abs(weights[link[2]]))
     if len(links) > _MOST_LINKS:
         figure.notes.append(f"Drawing the {_MOST_LINKS} strongest links.")

@@ -15,7 +15,7 @@ from ..scanning.view import View
 from ..shared_types import Array
 from .palette import INK, PAPER
 
-Kind: TypeAlias = Literal["graph", "log", "diagram"]
+ChartKind: TypeAlias = Literal["graph", "log", "diagram"]
 Texts: TypeAlias = str | Sequence[str]
 
 _STRAIGHT_ENOUGH = 2e-4  # of the view
@@ -47,7 +47,7 @@ class Figure:
     view: View
     x_title: str = ""
     y_title: str = ""
-    kind: Kind = "graph"
+    kind: ChartKind = "graph"
     backdrop: Image | None = None
     notes: list[str] = field(default_factory=list)
     keys: dict[str, tuple[str, str, str]] = field(default_factory=dict)

@@ -8,7 +8,7 @@ from contourpy import contour_generator
 from ..fitting.driver import Frame
 from ..fitting.landscape import COSTS, MOST_ROWS, Cost, map_cost, measure_cost, measure_slope
 from ..fitting.metrics import measure_mse
-from ..fitting.sizes import Size
+from ..fitting.selection.size_sweep import Size
 from ..models.model import Model
 from ..project import Project
 from ..scanning.view import Span, View, lay_grid, span_of

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..challenges.fan import Fan
+from ..analysis.ensemble import Ensemble
 from ..expressions.curves import Curve
 from ..project import Project
 from ..results import find_curve_lines
@@ -36,24 +36,28 @@ def add_sweep(figure: Figure, project: Project, sweep: Sweep, *, paths: bool = T
     figure.add_dots([], GRAY, name="swept row", is_hollow=True)
 
 
-def add_fan(figure: Figure, project: Project, fan: Fan) -> None:
+def add_ensemble(figure: Figure, project: Project, ensemble: Ensemble) -> None:
     """The shading takes the place of the heat map."""
     view = figure.view
     if len(project.roles.inputs) == 1 and not project.model.classes:
         stops = np.linspace(*view.x, 201)[:, None]
-        heights = np.array([model.predict(stops) for model in fan.models])
+        heights = np.array([model.predict(stops) for model in ensemble.models])
         known = np.isfinite(heights).all(axis=0)
         edges = [np.column_stack([stops, edge])[known] for edge in (heights.min(axis=0), heights.max(axis=0))]
         band = np.vstack([edges[0], edges[1][::-1]])
         figure.add_lines([band], Style(_SHADE, 0, opacity=0.3, fill=_SHADE), "band of fits")
     else:
-        figure.backdrop = paint_values(np.sqrt(fan.disagreement), view, 0, 1, ("#c9cbd0", _SHADE, "#4c1d95"))
+        figure.backdrop = paint_values(
+            np.sqrt(ensemble.disagreement), view, 0, 1, ("#c9cbd0", _SHADE, "#4c1d95")
+        )
         figure.add_lines(
-            fan.boundaries[:200], Style(_SHADE, 1, opacity=0.55), "other fits" * bool(fan.boundaries)
+            ensemble.boundaries[:200],
+            Style(_SHADE, 1, opacity=0.55),
+            "other fits" * bool(ensemble.boundaries),
         )
         figure.add_lines([], Style(_SHADE, 0, fill=_SHADE), "they disagree")
-    if fan.suggestion is not None:
-        point = np.append(fan.suggestion, np.mean(view.y))[list(view.axes)]
+    if ensemble.suggestion is not None:
+        point = np.append(ensemble.suggestion, np.mean(view.y))[list(view.axes)]
         figure.add_dots(
             point, INK, "diamond", 260, name="label this next", tips="Label this next", is_hollow=True
         )

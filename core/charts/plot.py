@@ -234,10 +234,10 @@ def _add_profile(figure: Figure, project: Project, drawn: Array, layers: Layers)
         )
         figure.add_lines(list(ends.T), Style(ALERT, 1, opacity=0.7), "residual")
     if layers.parts and isinstance(model, Network) and not model.classes:
-        output, values = len(model.wiring.nodes) - 1, model.node_values(stops)
+        output, values = len(model.graph.nodes) - 1, model.node_values(stops)
         middle = float(np.mean(figure.view.y))
-        for index, source in enumerate(model.wiring.nodes[-1].sources[:_MOST_PARTS]):
-            part = model.parameters[model.wiring.positions[source, output]] * values[source]
+        for index, source in enumerate(model.graph.nodes[-1].sources[:_MOST_PARTS]):
+            part = model.parameters[model.graph.positions[source, output]] * values[source]
             # Only a part's shape matters, since the bias can take up any offset.
             line = np.column_stack([stops, part - part[_STOPS // 2] + middle])
             figure.add_lines([line], Style(line_color(index + 1), 1.2, opacity=0.8))

@@ -6,7 +6,7 @@ It is written as plain data, because Altair refuses signals that listen to event
 from functools import cache
 from typing import Any, TypeAlias
 
-from .figure import Kind
+from .figure import ChartKind
 from .gestures import SELECTION, list_signals
 from .palette import INK, PAPER
 
@@ -19,7 +19,7 @@ _TICK_LABEL = (
 
 
 @cache
-def build_spec(kind: Kind, *, is_interactive: bool) -> Spec:
+def build_spec(kind: ChartKind, *, is_interactive: bool) -> Spec:
     """Don't change the result: it is shared."""
     zoomed = "zoom && zoom.epoch === frame.epoch ? zoom : " * is_interactive
     return {
@@ -36,7 +36,7 @@ def build_spec(kind: Kind, *, is_interactive: bool) -> Spec:
     }
 
 
-def _stack_layers(kind: Kind, is_interactive: bool) -> list[Spec]:
+def _stack_layers(kind: ChartKind, is_interactive: bool) -> list[Spec]:
     placed, clip = _place(kind), kind != "diagram"
     url = {"field": "url", "type": "nominal"}
     corners = {"x": {**placed["x"], "field": "x0"}, "y": {**placed["y"], "field": "y0"}}
@@ -123,7 +123,7 @@ def _paint(name: str, datum: str = "datum") -> str:
     return f"{color} === '{INK}' ? ink : {color} === '{PAPER}' ? background : {color}"
 
 
-def _place(kind: Kind) -> Spec:
+def _place(kind: ChartKind) -> Spec:
     """The x and y encodings. Fixed extents keep the plot from shifting as tick labels change."""
     channels = {}
     for name, extent, length, spacing in (("x", 18, "width", 90), ("y", 46, "height", 55)):

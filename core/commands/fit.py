@@ -5,9 +5,9 @@ from argparse import Namespace
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 
-from ..fitting.reasons import TITLES, format_mse
+from ..fitting.driver import watch_by
 from ..fitting.settings import Settings
-from ..fitting.watching import watch_by
+from ..fitting.stopping import TITLES, format_mse
 from ..optimizing import optimize
 from ..project import Project
 from ..reports import count, describe_design, describe_exponents, describe_incomplete_rows, describe_trust

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from ..expressions.printing import PYTHON, with_names, write
 from ..formulas.exporting import export_network, export_rule
-from ..formulas.reading import Rule
+from ..formulas.readout import Rule
 from ..formulas.trimming import trim
 from ..optimizing import settings_for
 from ..reports import describe_trimming
@@ -17,7 +17,7 @@ def run(options: Namespace) -> None:
     project, progress = open_project(options.project), make_progress()
     if options.trim:
         trimming = trim(project.model, project.split[0], settings_for(project), progress)
-        project = project.with_rewired(trimming.model)
+        project = project.with_structure(trimming.model)
         note(describe_trimming(trimming))
     model, roles = project.model, project.roles
     if options.notation and options.whole:

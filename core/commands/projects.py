@@ -5,9 +5,9 @@ from pathlib import Path
 from .. import limits
 from ..errors import InputError
 from ..keeping.files import read_project, require_savable, write_project
-from ..keeping.saves import write_atomically
 from ..optimizing import optimize
 from ..project import Project
+from ..session.store import write_atomically
 from .console import make_progress, naming, note, read_bytes
 
 

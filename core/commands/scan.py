@@ -19,8 +19,9 @@ def run(options: Namespace) -> None:
             f"A scan needs two inputs, and this project has only {roles.inputs[0]}. Try `formula`."
         )
     view = project.view()
-    proof = find_proof(project, view, make_progress())
-    contours = [*find_scan(project, view).contours, *(c for island in proof.islands for c in island.contours)]
+    proof = find_proof(project, view, make_progress()) if model.classes else None
+    islands = proof.islands if proof else ()
+    contours = [*find_scan(project, view).contours, *(c for island in islands for c in island.contours)]
     sweep = sweep_rows(model, project.samples, view) if model.classes else None
     ends = list(zip(sweep.moved.rows.tolist(), sweep.ends.tolist(), strict=True)) if sweep else []
     fixed = dict(zip(roles.inputs[2:], view.anchor[2:], strict=False))
@@ -40,8 +41,8 @@ def run(options: Namespace) -> None:
                 "sweep": [{"row": row + 1, "x": x, "y": y} for row, (x, y) in ends],
                 "inside_band": (sweep.inside_band + 1).tolist() if sweep else [],
                 "unmet": (sweep.unmet + 1).tolist() if sweep else [],
-                "proven": proof.proven,
-                "islands": [island.center for island in proof.islands],
+                "proven": proof and proof.proven,
+                "islands": [island.center for island in islands],
             }
         )
         return
@@ -49,7 +50,7 @@ def run(options: Namespace) -> None:
     say(f"{across} from {view.x[0]:g} to {view.x[1]:g}, {up} from {view.y[0]:g} to {view.y[1]:g}")
     for level in sorted({contour.level for contour in contours}):
         say(f"Contour {level:g}: {count(sum(contour.level == level for contour in contours), 'piece')}")
-    if sweep:
+    if proof and sweep:
         say(*describe_proof(proof), *describe_sweep(project, sweep))
         for name, (_, (x, y)) in zip(project.name_rows(sweep.moved.rows), ends, strict=True):
             say(f"  {name} stops at {across} = {x:.6g}, {up} = {y:.6g}")

@@ -23,6 +23,5 @@ def run(options: Namespace) -> None:
     # NumPy lets go of the interpreter at every call, and by default may wait 5 ms to get it back.
     sys.setswitchinterval(0.001)
     # Load the app while the browser is still loading Streamlit.
-    sys.path.insert(0, str(_HOME))
-    threading.Thread(target=import_module, args=("pages.ui.shell",), daemon=True).start()
+    threading.Thread(target=import_module, args=("boxscan.pages.ui.shared.shell",), daemon=True).start()
     cli.main(["run", str(_HOME / "streamlit_app.py"), *flags], standalone_mode=False)

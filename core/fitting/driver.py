@@ -13,44 +13,57 @@ from threadpoolctl import ThreadpoolController
 
 from ..errors import InputError
 from ..models.model import Model
+from ..shared_types import Progress
 from ..tables.samples import Samples
-from . import auto, descent, perceptron, step_search
+from .duplicates import Conflicts, sort_rows
 from .metrics import measure_mse
-from .problem import Problem, Step, Steps
-from .reasons import Stop
-from .rows import Conflicts, arrange
+from .problem import Iterate, Iterates, Problem
 from .settings import OptimizerName, Settings
+from .solvers import coordinate_search, multistart, perceptron, sgd
+from .stopping import Stop
 
 BACKSTOP_SECONDS = 120.0
+"""The processor time after which a run is cut off. Time spent paused or waiting doesn't count."""
 _PULSE_SECONDS = 0.1
 _MOST_FRAMES = 160
+_TINY = 1_000  # rows times parameters; below this, BLAS never wakes its threads
 
 
 class Optimizer(NamedTuple):
     label: str
-    run: Callable[[Problem], Steps]
+    run: Callable[[Problem], Iterates]
     budget: Callable[[Problem], int]
 
 
 OPTIMIZERS: dict[OptimizerName, Optimizer] = {
-    "auto": Optimizer("Auto", auto.optimize, auto.choose_budget),
-    "steps": Optimizer("Step search", step_search.optimize, lambda problem: 2_000),
-    "descent": Optimizer("Gradient descent", descent.optimize, lambda problem: 5_000),
-    "adam": Optimizer("Adam", descent.optimize, lambda problem: 5_000),
+    "auto": Optimizer("Auto", multistart.optimize, multistart.choose_budget),
+    "steps": Optimizer("Step search", coordinate_search.optimize, lambda problem: 2_000),
+    "descent": Optimizer("Gradient descent", sgd.optimize, lambda problem: 5_000),
+    "adam": Optimizer("Adam", sgd.optimize, lambda problem: 5_000),
     "perceptron": Optimizer("Perceptron rule", perceptron.optimize, lambda problem: 1_000),
 }
 
 
 class Frame(NamedTuple):
     number: int
-    step: Step
+    step: Iterate
 
 
-Watcher: TypeAlias = Callable[[list[Frame], float], bool]
-"""Called on each step with the frames so far and the share of the budget used. True stops the run.
+Watcher: TypeAlias = Callable[[list[Frame], int, int], bool]
+"""Called on each step with the frames so far, the step's number, and the budget. True stops the run.
 
-Within a long step it is called again, with the same frames and share, about ten times a second.
+Within a long step it is called again, with the same number, about ten times a second.
 """
+
+
+def watch_by(progress: Progress, doing: str = "Optimizing", start: float = 0.0, span: float = 1.0) -> Watcher:
+    """A watcher that reports the run as the part of the work from `start`, and never stops it."""
+
+    def watch(frames: object, number: int, budget: int) -> bool:
+        progress(start + span * number / budget, doing)
+        return False
+
+    return watch
 
 
 @dataclass(frozen=True)
@@ -67,11 +80,6 @@ class Run:
     settings: Settings
 
 
-@cache
-def _threads() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
 def fit(
     model: Model,
     samples: Samples,
@@ -84,92 +92,126 @@ def fit(
 
     Bad input raises `InputError`. Missing the goal is a result: see `Run.stop`.
     """
-    began = time.perf_counter()
-    if not len(samples):
-        raise InputError("There are no complete rows to train on. Add some rows first.")
-    samples, conflicts = arrange(samples)
-    unit = 1.0
-    if not samples.classes:
-        unit = float(samples.targets.var()) or float(samples.targets[0] ** 2) or 1.0
-        if settings.relative:
-            if not samples.targets.all():
-                raise InputError("Relative error needs a target that is never 0.")
-            weights = samples.weights * (np.abs(samples.targets).min() / samples.targets) ** 2
-            samples = replace(samples, weights=weights / weights.mean())
-    driver, goal = _Driver(began, watch), conflicts.floor + settings.goal * unit
-    problem = Problem(model, samples, settings, goal, conflicts.floor, fresh, driver.pulse)
-    # BLAS threads cost more to wake than they save on matrices this small. The smallest never wake them.
-    is_tiny = len(samples) * len(model.parameters) < 1_000
-    with np.errstate(all="ignore"), nullcontext() if is_tiny else _threads().limit(limits=1):
-        frames, stop = driver.run(problem)
-    number, kept = frames[-1]
-    if kept.mse < problem.goal:
-        stop = "conflict" if conflicts.floor >= settings.goal * unit and conflicts.groups else "goal"
-    elif stop == "stalled" and (settings.penalty or not samples.classes) and settings.optimizer == "auto":
-        stop = "converged"
-    seconds = time.perf_counter() - began
-    return Run(kept.model(), kept.mse, stop, number, seconds, tuple(frames), conflicts, settings)
+    return Trainer(model, samples, settings, fresh=fresh).advance(watch=watch).result()
+
+
+@cache
+def _threads() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 class _Interrupted(Exception):
     """Ends a run from inside a step."""
 
 
-class _Driver:
-    """Runs one optimizer. `best` is the step to keep, and `number` counts the steps."""
+class Trainer:
+    """A run that can be paused. The solver keeps its state, so steps taken one by one equal one long run.
 
-    def __init__(self, began: float, watch: Watcher | None) -> None:
+    `number` is that of the `latest` step, and 0 for the starting weights. `stop` is set once the run is over.
+    """
+
+    def __init__(self, model: Model, samples: Samples, settings: Settings, *, fresh: bool = True) -> None:
+        began = time.perf_counter()
+        if not len(samples):
+            raise InputError("There are no complete rows to train on. Add some rows first.")
+        samples, self._conflicts = sort_rows(samples)
+        unit = 1.0
+        if not samples.classes:
+            unit = float(samples.targets.var()) or float(samples.targets[0] ** 2) or 1.0
+            samples = _weigh_relatively(samples) if settings.relative else samples
+        floor, self._tolerance = self._conflicts.floor, settings.goal * unit
+        self.problem = Problem(model, samples, settings, floor + self._tolerance, floor, fresh, self._pulse)
+        optimizer = OPTIMIZERS[settings.optimizer]
+        self.budget = settings.budget or optimizer.budget(self.problem)
+        self.number = -1
         self.frames: list[Frame] = []
-        self.number, self._budget = -1, 1
-        self._began, self._watch, self._watched = began, watch, began
-        self._stop: Stop = "stalled"
+        self.stop: Stop | None = "stalled" if model.locked.all() else None
+        self.latest: Iterate | None = None
+        self._best: Iterate | None = None
+        self._iterates, self._stride = optimizer.run(self.problem), 1
+        self._watch: Watcher | None = None
+        self._watched, self._deadline, self._allowance = began, math.inf, BACKSTOP_SECONDS
+        self._seconds = time.perf_counter() - began
 
-    def pulse(self, *, is_due: bool = False) -> None:
-        """Check the clock and ask the watcher: after each step, and now and then within a long one."""
+    def advance(self, steps: int | None = None, watch: Watcher | None = None) -> "Trainer":
+        """Take so many more steps, or run to the end. With 0, a new trainer only draws its start."""
+        last = math.inf if steps is None else max(self.number, 0) + steps
+        began, self._watch = time.perf_counter(), watch
+        self._deadline = time.thread_time() + self._allowance
+        # BLAS threads cost more to wake than they save on matrices this small.
+        is_tiny = len(self.problem.samples) * len(self.problem.model.parameters) < _TINY
+        limited = nullcontext() if is_tiny else _threads().limit(limits=1)
+        with np.errstate(all="ignore"), limited, suppress(_Interrupted):
+            while self.stop is None and self.number < last:
+                self._take_step()
+        self._allowance = self._deadline - time.thread_time()
+        self._seconds += time.perf_counter() - began
+        return self
+
+    def result(self) -> Run:
+        """The best weights of a run that is over. A paused run gives its latest, so an overshoot shows."""
+        problem, settings, number = self.problem, self.problem.settings, max(self.number, 0)
+        kept = self._best if self.stop else self.latest
+        kept = kept or Iterate(lambda: problem.model, measure_mse(problem.model, problem.samples), math.inf)
+        stop = self.stop or "stopped"
+        if self.stop and kept.mse < problem.goal:
+            stop = "conflict" if problem.floor >= self._tolerance and self._conflicts.groups else "goal"
+        elif stop == "stalled" and (settings.penalty or not problem.samples.classes):
+            stop = "converged" if settings.optimizer == "auto" else stop
+        frames = (*(frame for frame in self.frames if frame.number < number), Frame(number, kept))
+        return Run(kept.model(), kept.mse, stop, number, self._seconds, frames, self._conflicts, settings)
+
+    def _take_step(self) -> None:
+        try:
+            step = next(self._iterates)
+        except StopIteration as end:
+            self._best = end.value or self._best
+            self._end("stalled")
+        self.number += 1
+        if math.isfinite(step.mse + step.merit) and step.phase != "diverged":
+            self._record(step)
+            if step.mse < self.problem.goal and not step.provisional:
+                self._best = step
+                self._end("goal")
+        elif not step.provisional:
+            self._end("diverged")
+        if self.number >= self.budget:
+            self._end("budget")
+        self._pulse(is_due=True)
+
+    def _record(self, step: Iterate) -> None:
+        self.latest = step
+        if self._best is None or step.merit <= self._best.merit:
+            self._best = step
+        if self.number % self._stride == 0:
+            self.frames.append(Frame(self.number, step))
+            if len(self.frames) > _MOST_FRAMES:
+                self.frames, self._stride = self.frames[::2], self._stride * 2
+
+    def _pulse(self, *, is_due: bool = False) -> None:
+        """Ask the watcher: after each step, and now and then within a long one."""
         now = time.perf_counter()
-        if is_due or now - self._watched > _PULSE_SECONDS:
-            self._watched = now
-            if self.number >= self._budget or now - self._began > BACKSTOP_SECONDS:
-                self._interrupt("budget")
-            if self._watch and self._watch(self.frames, max(self.number, 0) / self._budget):
-                self._interrupt("stopped")
+        if now - self._watched > _PULSE_SECONDS:
+            self._watched, is_due = now, True
+            if time.thread_time() > self._deadline:
+                self._end("budget")
+        if is_due and self._watch and self._watch(self.frames, max(self.number, 0), self.budget):
+            self._end("stopped")
 
-    def _interrupt(self, stop: Stop) -> NoReturn:
-        self._stop = stop
+    def _end(self, stop: Stop) -> NoReturn:
+        self.stop = stop
+        # The solver refers back to this trainer, and would otherwise hold its arrays until a collection.
+        self._iterates, self.problem = _no_steps(), replace(self.problem, pulse=lambda: None)
         raise _Interrupted
 
-    def run(self, problem: Problem) -> tuple[list[Frame], Stop]:
-        """The frames, ending with the step to keep, and why the run ended if it wasn't at the goal."""
-        self.best = unchanged = Step(lambda: problem.model, math.inf, math.inf)
-        if not problem.model.locked.all():
-            with suppress(_Interrupted):
-                self._take_steps(problem)
-        if self.best is unchanged:
-            self.best = unchanged._replace(mse=measure_mse(problem.model, problem.samples))
-        last = Frame(max(self.number, 0), self.best)
-        return [*(frame for frame in self.frames if frame.number < last.number), last], self._stop
 
-    def _take_steps(self, problem: Problem) -> None:
-        optimizer = OPTIMIZERS[problem.settings.optimizer]
-        self._budget = problem.settings.budget or optimizer.budget(problem)
-        steps, stride = optimizer.run(problem), 1
-        while True:
-            try:
-                step = next(steps)
-            except StopIteration as end:
-                self.best = end.value or self.best
-                return
-            self.number += 1
-            if math.isfinite(step.mse + step.merit) and step.phase != "diverged":
-                if step.merit <= self.best.merit:
-                    self.best = step
-                if self.number % stride == 0:
-                    self.frames.append(Frame(self.number, step))
-                    if len(self.frames) > _MOST_FRAMES:
-                        self.frames, stride = self.frames[::2], stride * 2
-                if step.mse < problem.goal and not step.provisional:
-                    self.best = step
-                    self._interrupt("goal")
-            elif not step.provisional:
-                self._interrupt("diverged")
-            self.pulse(is_due=True)
+def _no_steps() -> Iterates:
+    yield from ()
+    return None
+
+
+def _weigh_relatively(samples: Samples) -> Samples:
+    if not samples.targets.all():
+        raise InputError("Relative error needs a target that is never 0.")
+    weights = samples.weights * (np.abs(samples.targets).min() / samples.targets) ** 2
+    return replace(samples, weights=weights / weights.mean())

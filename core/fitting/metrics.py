@@ -2,38 +2,38 @@
 
 import numpy as np
 
-from ..models.model import Model
+from ..models.predictor import Predictor
 from ..shared_types import Array
 from ..tables.samples import Samples
 from .losses import choose_loss, encode_targets
 from .settings import LossName
 
 
-def measure_differences(model: Model, samples: Samples) -> Array:
+def measure_differences(model: Predictor, samples: Samples) -> Array:
     """Target minus output, shape (rows, outputs)."""
     differences: Array = encode_targets(samples.targets, samples.classes).T - model.outputs(samples.inputs)
     return differences
 
 
-def measure_errors(model: Model, samples: Samples) -> Array:
+def measure_errors(model: Predictor, samples: Samples) -> Array:
     """Each row's |target - output|. With many classes, the output is that of the row's own class."""
     errors: Array = np.abs(measure_differences(model, samples)).max(axis=1)
     return errors
 
 
-def measure_mse(model: Model, samples: Samples) -> float:
+def measure_mse(model: Predictor, samples: Samples) -> float:
     """NaN with no rows."""
     with np.errstate(over="ignore"):
         return float(np.square(measure_differences(model, samples)).mean()) if len(samples) else np.nan
 
 
-def find_wrong(model: Model, samples: Samples) -> Array:
+def find_wrong(model: Predictor, samples: Samples) -> Array:
     """A mask of the misclassified rows."""
     wrong: Array = model.predict(samples.inputs) != samples.targets
     return wrong
 
 
-def measure_loss(model: Model, samples: Samples, name: LossName) -> float:
+def measure_loss(model: Predictor, samples: Samples, name: LossName) -> float:
     """The mean of a training loss over the rows."""
     if name == "mse":
         return measure_mse(model, samples)

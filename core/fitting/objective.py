@@ -1,4 +1,4 @@
-"""The cost that an optimizer sees: a function of one flat vector, with its slope and curvature."""
+"""The cost that an optimizer sees: a function of one flat vector, with its gradient and curvature."""
 
 import math
 from collections.abc import Callable
@@ -7,22 +7,22 @@ from typing import Self
 
 import numpy as np
 
+from ..models.backprop import Backprop
+from ..models.graph import BIAS
 from ..models.model import Evaluator, Model
 from ..models.network import Network
-from ..models.propagation import Propagation
-from ..models.wiring import BIAS
 from ..shared_types import Array
 from ..tables.samples import Samples
 from .losses import Loss, choose_loss, encode_targets
-from .scaling import Scaling
 from .settings import LossName
+from .standardization import Standardizer
 
 _CHUNK = 4096
 _SMALL_PRODUCT = 3e6  # multiplications; below this, drawing a sample takes longer than it saves
 
 
 class Objective:
-    """The summed loss of `model` on `samples`, in the inner units of `scaling`.
+    """The summed loss of `model` on `samples`, in the inner units of `standardizer`.
 
     Vectors hold the free parameters only, and `restore` turns one into a model.
     After `measure`, `mse` is the MSE there in table units, and
@@ -45,29 +45,27 @@ class Objective:
         pulse()
         numbers = None if samples.classes else samples.targets
         self.model, self.classes, self._pulse = model, samples.classes, pulse
-        self.scaling = scaling = Scaling(model, features if standardize else None, numbers)
+        self.standardizer = standardizer = Standardizer(model, features if standardize else None, numbers)
         pulse()
-        self.free, self.restore = scaling.free, scaling.to_model
-        is_weight = (
-            model.wiring.ends[0] != BIAS if isinstance(model, Network) else np.zeros_like(model.locked)
-        )
+        self.free, self.restore = standardizer.free, standardizer.to_model
+        is_weight = model.graph.ends[0] != BIAS if isinstance(model, Network) else np.zeros_like(model.locked)
         self.penalized = is_weight[self.free].astype(float)
         self._loss = choose_loss(loss, samples.classes)
-        wanted = encode_targets(samples.targets, samples.classes)
+        targets = encode_targets(samples.targets, samples.classes)
         if numbers is not None:
-            wanted = (wanted - scaling.target_shift) / scaling.target_spread
-        parts = (scaling.scale_features(features), wanted, samples.weights)
+            targets = (targets - standardizer.target_shift) / standardizer.target_spread
+        parts = (standardizer.scale_features(features), targets, samples.weights)
         self._hold(*(part.astype(precision, copy=False) for part in parts))
 
     @property
     def start(self) -> Array:
         """The model's present weights."""
-        return self.scaling.inner[self.free]
+        return self.standardizer.inner[self.free]
 
-    def _hold(self, features: Array, wanted: Array, weights: Array) -> None:
-        self.features, self.wanted, self.weights = features, wanted, weights
+    def _hold(self, features: Array, targets: Array, weights: Array) -> None:
+        self.features, self.targets, self.weights = features, targets, weights
         self.rows = len(weights)
-        self._mse_unit = self.scaling.target_spread**2 / wanted.size
+        self._mse_unit = self.standardizer.target_spread**2 / targets.size
         size = math.ceil(self.rows / math.ceil(self.rows / _CHUNK))
         self._chunks: list[tuple[Array, Evaluator, Loss]] = []
         evaluators: dict[int, Evaluator] = {}
@@ -75,14 +73,14 @@ class Objective:
             part = features[:, start : start + size]
             if part.shape[1] not in evaluators:
                 evaluators[part.shape[1]] = self.model.evaluator(part)
-            loss = self._loss(wanted[:, start : start + size], weights[start : start + size], self.classes)
+            loss = self._loss(targets[:, start : start + size], weights[start : start + size], self.classes)
             self._chunks.append((part, evaluators[part.shape[1]], loss))
 
     def subset(self, rows: Array, weights: Array | None = None) -> Self:
         """The same cost on the rows with these indices."""
         part = copy(self)
         weights = self.weights[rows] if weights is None else weights.astype(self.weights.dtype)
-        part._hold(self.features.take(rows, axis=1), self.wanted.take(rows, axis=1), weights)
+        part._hold(self.features.take(rows, axis=1), self.targets.take(rows, axis=1), weights)
         return part
 
     def thin(self, stride: int) -> Self:
@@ -92,7 +90,7 @@ class Objective:
         return self.subset(rows, self.weights[rows] / np.where(is_heavy[rows], stride, 1))
 
     def measure(self, vector: Array) -> float:
-        self._vector, parameters = vector, self.scaling.expand(vector)
+        self._vector, parameters = vector, self.standardizer.expand(vector)
         cost = squares = 0.0
         # Chunks share one evaluator, so with several the gradient has to be taken on the way.
         self._gradient = np.zeros(len(parameters)) if len(self._chunks) > 1 else None
@@ -104,7 +102,7 @@ class Objective:
             errors = loss.errors.ravel()
             squares += float(errors.dot(errors))
             if self._gradient is not None:
-                self._gradient += evaluator.gradient(loss.slopes)
+                self._gradient += evaluator.gradient(loss.deltas)
         self.mse = squares * self._mse_unit
         return cost
 
@@ -117,40 +115,40 @@ class Objective:
     def gradient(self) -> Array:
         if self._gradient is None:
             _, evaluator, loss = self._chunks[0]
-            self._gradient = evaluator.gradient(loss.slopes).astype(float, copy=False)
+            self._gradient = evaluator.gradient(loss.deltas).astype(float, copy=False)
         return self._gradient[self.free]
 
     def linearize(self, most: int, random: np.random.Generator) -> tuple[Array, Array]:
         """The gradient, and a matrix J for which J·Jᵀ is the Gauss-Newton curvature.
 
         J has a column for each row and output. On a large problem it is estimated from at most `most` of
-        them, drawn by how much each bends the cost, so rows that are safely on their side drop out.
+        them, drawn by how much each adds to the Hessian, so rows that are safely on their side drop out.
         The gradient is always exact.
         """
-        columns, outputs = self.wanted.size, len(self.wanted)
+        columns, outputs = self.targets.size, len(self.targets)
         is_small = columns * len(self._vector) ** 2 < _SMALL_PRODUCT or columns < 64
         is_whole = len(self._chunks) == 1 and (is_small or (not self.classes and columns < 1.5 * most))
         if is_whole and outputs == 1:
             _, evaluator, loss = self._chunks[0]
-            bends = loss.bends() + 1e-18
-            jacobian = evaluator.jacobian(bends)[self.free]
-            return jacobian.dot((loss.slopes / bends)[0]), jacobian
+            roots = loss.hessian_root() + 1e-18
+            jacobian = evaluator.jacobian(roots)[self.free]
+            return jacobian.dot((loss.deltas / roots)[0]), jacobian
         if is_whole and columns <= _CHUNK:
-            picked, chances = np.arange(columns), np.ones(columns)
+            picked, probabilities = np.arange(columns), np.ones(columns)
         else:
-            sizes = np.concatenate([loss.bend_sizes() for _, _, loss in self._chunks], axis=1)
-            picked, chances = _draw(sizes.ravel(), min(most, _CHUNK - 1), random)
+            sizes = np.concatenate([loss.hessian_weights() for _, _, loss in self._chunks], axis=1)
+            picked, probabilities = _draw(sizes.ravel(), min(most, _CHUNK - 1), random)
         directions, rows = np.divmod(picked, self.rows)
-        sample = self.subset(rows, self.weights[rows] / chances)
+        sample = self.subset(rows, self.weights[rows] / probabilities)
         _, evaluator, loss = sample._chunks[0]
-        loss.measure(evaluator.forward(self.scaling.expand(self._vector)))
-        return self.gradient(), evaluator.jacobian(loss.bends(directions))[self.free]
+        loss.measure(evaluator.forward(self.standardizer.expand(self._vector)))
+        return self.gradient(), evaluator.jacobian(loss.hessian_root(directions))[self.free]
 
-    def factor_curvature(self) -> list[tuple[Array, Array]]:
+    def kronecker_factors(self) -> list[tuple[Array, Array]]:
         """A network's curvature factors, layer by layer, on the last of the rows."""
         _, evaluator, loss = self._chunks[-1]
-        assert isinstance(evaluator, Propagation)
-        return evaluator.factor_curvature(loss.bends())
+        assert isinstance(evaluator, Backprop)
+        return evaluator.kronecker_factors(loss.hessian_root())
 
 
 def _draw(sizes: Array, count: int, random: np.random.Generator) -> tuple[Array, Array]:

@@ -26,7 +26,7 @@ class Problem:
     pulse: Callable[[], None] = lambda: None
 
 
-class Step(NamedTuple):
+class Iterate(NamedTuple):
     """One state of a run. `model` is built only on demand, since most steps are never looked at.
 
     The driver keeps the step of lowest `merit`. It doesn't stop at the goal on a `provisional` step.
@@ -39,5 +39,5 @@ class Step(NamedTuple):
     provisional: bool = False
 
 
-Steps: TypeAlias = Generator[Step, None, Step | None]
+Iterates: TypeAlias = Generator[Iterate, None, Iterate | None]
 """An optimizer at work. It yields its start first. It may return its answer, to overrule the lowest merit."""

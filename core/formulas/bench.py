@@ -10,10 +10,10 @@ from ..models.model import Model
 from ..models.network import Network
 from ..models.power_sum import PowerSum
 from ..shared_types import Array
-from .phrasing import Formula
+from .formatting import Formula
 from .polynomials import collapse
 from .probes import Probes, Space, lay_probes
-from .sketches import Factor, Sketch, find_fraction
+from .search.sketches import Factor, Sketch, find_fraction
 
 
 class Bench:

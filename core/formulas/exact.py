@@ -9,11 +9,11 @@ from ..expressions.tree import subtract
 from ..tables.samples import Samples
 from .bench import Bench
 from .digits import to_digits
-from .phrasing import Formula, express, nest, phrase_constant, phrase_number, phrase_rule, phrase_scores
+from .formatting import Formula, express, nest, phrase_constant, phrase_number, phrase_rule, phrase_scores
 from .polynomials import combine
 from .probes import FAR, Goal
 from .rounding import round_sketch
-from .sketches import Sketch
+from .search.sketches import Sketch
 
 _ALLOWANCE = 0.002  # the agreement that rounding may cost
 _MOST_RIVAL_TERMS = 60

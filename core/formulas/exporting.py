@@ -11,12 +11,12 @@ from ..expressions.tree import Variable
 from ..models.model import Model
 from ..models.network import Network
 from ..tables.roles import Roles
-from .desmos import plot_formula, plot_program
 from .digits import to_digits
+from .formats.desmos import plot_formula, plot_program
+from .formats.python_code import write_python
+from .formats.spreadsheets import write_excel, write_workbook
 from .programs import plan_network, plan_rule
-from .python_code import write_python
-from .reading import Readout
-from .spreadsheets import write_excel, write_workbook
+from .readout import Readout
 
 __all__ = ["NOTATIONS", "export_network", "export_rule", "node_equations", "write_workbook"]
 
@@ -63,7 +63,7 @@ def node_equations(model: Network, digits: int | None = 4) -> list[str]:
     """What each node computes, in LaTeX, with the weights to `digits` significant digits or in full."""
     if digits:
         model = model.with_parameters(np.array([to_digits(w, digits) for w in model.parameters.tolist()]))
-    symbols = {f" {index}": f"B_{{{index + 1}}}" for index in range(len(model.wiring.nodes))}
+    symbols = {f" {index}": f"B_{{{index + 1}}}" for index in range(len(model.graph.nodes))}
     notation = replace(LATEX, name=lambda name: symbols.get(name) or LATEX.name(name))
     nodes, formulas = [Variable(name) for name in symbols], model.input_expressions()
     formulas += [model.node_expression(index, nodes) for index in range(len(formulas), len(nodes))]

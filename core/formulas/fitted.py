@@ -3,13 +3,13 @@
 import numpy as np
 
 from .bench import Bench
-from .ladder import Ladder
-from .phrasing import Formula, phrase_constant, phrase_number, phrase_rule
+from .formatting import Formula, phrase_constant, phrase_number, phrase_rule
 from .probes import ENOUGH, Goal
-from .pruning import prune
-from .regression import polish
 from .rounding import round_sketch
-from .walls import Draft
+from .search.ladder import Ladder
+from .search.pruning import prune
+from .search.regression import polish
+from .search.walls import Draft
 
 _ALLOWANCE = 0.005  # the agreement that rounding may cost
 _MOST_LEADING = 6

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from ..expressions.tree import Call, Expression, Number, Variable, evaluate, find_variables
 from ..models.activations import ACTIVATIONS
+from ..models.graph import BIAS
 from ..models.network import Network
-from ..models.wiring import BIAS
 
 Polynomial: TypeAlias = dict[tuple[int, ...], float]
 """From a sorted tuple of variables to their product's coefficient: 3x₀²x₁ is {(0, 0, 1): 3}."""
@@ -63,7 +63,7 @@ def collapse(network: Network, center: Sequence[float]) -> tuple[list[Polynomial
     Parts of derived inputs that aren't polynomial, such as sin(x), are listed too. They are the variables
     that follow the inputs.
     """
-    wiring, weights, inputs = network.wiring, network.parameters.tolist(), network.input_expressions()
+    graph, weights, inputs = network.graph, network.parameters.tolist(), network.input_expressions()
     extras: list[Expression] = []
     operations = 0
 
@@ -102,7 +102,7 @@ def collapse(network: Network, center: Sequence[float]) -> tuple[list[Polynomial
         return {(len(network.inputs) + extras.index(expression),): 1.0}
 
     def add_up(index: int) -> Polynomial:
-        node, start = wiring.nodes[index], wiring.positions[BIAS, index]
+        node, start = graph.nodes[index], graph.positions[BIAS, index]
         links = zip(weights[start + 1 :], node.sources, strict=False)
         parts = [(node.steepness * weight, value(source)) for weight, source in links if weight]
         spend(sum(len(part) for _, part in parts))
@@ -113,7 +113,7 @@ def collapse(network: Network, center: Sequence[float]) -> tuple[list[Polynomial
     def value(index: int) -> Polynomial:
         if index < len(inputs):
             return expand(inputs[index])
-        total, activation = add_up(index), ACTIVATIONS[wiring.nodes[index].activation]
+        total, activation = add_up(index), ACTIVATIONS[graph.nodes[index].activation]
         if activation.degree:
             return total if activation.degree == 1 else product([total] * activation.degree)
         if any(total):
@@ -121,7 +121,7 @@ def collapse(network: Network, center: Sequence[float]) -> tuple[list[Polynomial
         return expand(activation.symbolic(Number(total.get((), 0.0))))
 
     try:
-        scores = [add_up(index) for index in wiring.layers[-1]]
+        scores = [add_up(index) for index in graph.layers[-1]]
     except _NoPolynomialError:
         return None
     is_usable = all(len(score) <= MOST_TERMS and math.isfinite(sum(score.values())) for score in scores)

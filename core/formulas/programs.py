@@ -8,12 +8,12 @@ import numpy as np
 
 from ..errors import InputError
 from ..expressions.tree import Expression, Variable, evaluate
+from ..models.graph import name_node
 from ..models.model import Model
 from ..models.network import Network
-from ..models.wiring import name_node
 from ..tables.roles import Roles
 from ..tables.samples import Samples
-from .reading import Readout
+from .readout import Readout
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def plan_network(model: Model, roles: Roles) -> Program:
         raise InputError("Some weights aren't finite numbers. Optimize the model again.")
     if not isinstance(model, Network):
         return Program(model.inputs, model.expressions(), labels)
-    outputs = model.wiring.layers[-1]
+    outputs = model.graph.layers[-1]
     # Column names are stripped, so a leading space keeps a node's name apart from all of them.
     names = [f" {name_node(index)}" for index in range(outputs.start)]
     nodes, formulas = [Variable(name) for name in names], model.input_expressions()

@@ -10,7 +10,7 @@ import numpy as np
 from ..shared_types import Array
 from .digits import count_digits, find_divisor, propose, to_digits
 from .probes import ENOUGH, Goal, Space
-from .sketches import Sketch, is_plain
+from .search.sketches import Sketch, is_plain
 
 _MOST_NUMBERS = 60  # past this, numbers are rounded all alike rather than one at a time
 

@@ -9,10 +9,10 @@ from ..errors import InputError
 from ..fitting.driver import fit
 from ..fitting.metrics import find_wrong, measure_differences, measure_mse
 from ..fitting.settings import Settings
+from ..models.graph import BIAS
 from ..models.model import Model
 from ..models.network import Network
 from ..models.power_sum import PowerSum
-from ..models.wiring import BIAS
 from ..shared_types import Array, Progress, ignore_progress
 from ..tables.samples import Samples
 
@@ -50,7 +50,7 @@ def trim(
         trimmer = _Trimmer(model, samples, settings)
         trimmed = trimmer.run(progress)
     if isinstance(trimmed, Network):
-        sources = trimmed.wiring.ends[0]
+        sources = trimmed.graph.ends[0]
         trimmed = trimmed.trimmed(np.flatnonzero(_find_gone(trimmed) & (sources != BIAS)).tolist())
     is_removed = _find_gone(trimmer.model) & ~_find_gone(model)
     removed = [name for name, flag in zip(model.parameter_names(), is_removed, strict=True) if flag]
@@ -75,8 +75,8 @@ def _remove(model: Model, indices: Sequence[int]) -> Model:
     gone = _find_gone(model)
     gone[list(indices)] = True
     if isinstance(model, Network):
-        sources, targets = model.wiring.ends
-        for layer in model.wiring.layers[-2:0:-1]:
+        sources, targets = model.graph.ends
+        for layer in model.graph.layers[-2:0:-1]:
             gone |= np.isin(targets, np.setdiff1d(layer, sources[~gone])) & ~model.locked
     else:
         terms = gone[:-1].reshape(-1, len(model.inputs) + 1)
@@ -86,7 +86,7 @@ def _remove(model: Model, indices: Sequence[int]) -> Model:
 
 def _count_step_layers(model: Model) -> int:
     """Hidden layers with step nodes. For these, one step of the optimizer is a whole fit of its own."""
-    hidden = model.wiring.nodes[: model.wiring.layers[-1].start] if isinstance(model, Network) else ()
+    hidden = model.graph.nodes[: model.graph.layers[-1].start] if isinstance(model, Network) else ()
     return len({node.layer for node in hidden if node.activation == "step"})
 
 

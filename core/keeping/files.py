@@ -13,10 +13,10 @@ from ..challenges.challenge import Challenge
 from ..errors import InputError
 from ..expressions.curves import Curve
 from ..expressions.tree import OPERATIONS, Call, Expression, Number, Variable
+from ..models.graph import Graph
 from ..models.model import Model
 from ..models.network import Network
 from ..models.power_sum import PowerSum
-from ..models.wiring import Wiring
 from ..project import Project
 from ..shared_types import Array
 from ..tables.table import Column, Table
@@ -34,7 +34,7 @@ def write_project(project: Project) -> bytes:
         kind="power", parameters=model.parameters.tolist(), locked=_list_true(model.locked)
     )
     if isinstance(model, Network):
-        saved_model.kind, saved_model.nodes = "network", list(model.wiring.nodes)
+        saved_model.kind, saved_model.nodes = "network", list(model.graph.nodes)
         saved_model.derived = list(map(_write_expression, model.derived))
     saved = SavedProject.model_construct(
         format="boxscan",
@@ -183,7 +183,7 @@ def _build_project(saved: SavedProject) -> Project:
         model = PowerSum(*common)
     else:
         derived = tuple(_read_expression(formula, roles.inputs) for formula in saved.model.derived)
-        model = Network(*common, Wiring(tuple(saved.model.nodes)), tuple(saved.center), derived)
+        model = Network(*common, Graph(tuple(saved.model.nodes)), tuple(saved.center), derived)
     challenge = None
     if saved.challenge:
         view = saved.challenge.view

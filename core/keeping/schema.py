@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from .. import limits
-from ..fitting.choosing import Aim, Choice
+from ..fitting.selection.model_selection import Aim, Selection
 from ..fitting.settings import Settings
-from ..models.wiring import Node
+from ..models.graph import Node
 from ..project import Outcome
 from ..scanning.view import View
 from ..tables.roles import Roles
@@ -74,7 +74,7 @@ class SavedProject(Part):
     centered_axes: bool
     refits: bool
     outcome: Outcome | None
-    choice: Choice | None
+    choice: Selection | None
     held_out: Annotated[float, Field(ge=0, le=0.9)]
     axes: tuple[Text, Text] | tuple[()]
     slice_at: Annotated[dict[Text, Bounded], Field(max_length=limits.INPUTS)]

@@ -16,7 +16,7 @@ from ..scanning.view import View, span_of
 from .controls import Slider, Typed
 from .drawing import draw_model
 from .lesson import Lesson, Scene
-from .working import get_network, measure_unexplained, set_weights, spell, train
+from .training import get_network, measure_unexplained, set_weights, spell, train
 
 LESSON = Lesson(
     4,
@@ -79,14 +79,14 @@ def spread_nodes(text: str, nodes: int) -> Project:
     for node, middle in enumerate(np.linspace(low, high, 2 * nodes + 1)[1::2], start=2):
         network = network.with_parameter(names.index(f"B1→B{node}"), steepness, locked=True)
         network = network.with_parameter(names.index(f"B{node} bias"), -steepness * middle, locked=True)
-    return train(project.with_rewired(network))[0]
+    return train(project.with_structure(network))[0]
 
 
 def draw_pieces(project: Project) -> Figure:
     """What each hidden node adds to the output, measured from its low side."""
     network, span = get_network(project), project.view(0.02).x
-    stops, output = np.linspace(*span, 301)[:, None], len(network.wiring.nodes) - 1
-    heights = [network.parameters[network.wiring.positions[node, output]] for node in range(1, output)]
+    stops, output = np.linspace(*span, 301)[:, None], len(network.graph.nodes) - 1
+    heights = [network.parameters[network.graph.positions[node, output]] for node in range(1, output)]
     pieces = np.array(heights)[:, None] * (1 + network.node_values(stops)[1:output])
     figure = Figure(View(span, span_of(pieces, 0.1)), "x", "Added to y")
     for height, piece in zip(heights, pieces, strict=True):
@@ -132,7 +132,7 @@ def go_deep(steps: int) -> Scene:
     history.view = replace(history.view, x=(-15.0, 615.0), y=(1e-4, 10.0))
     return Scene(
         text="A **ReLU** node passes a positive sum on, and turns a negative one into 0: a straight line "
-        f"with one bend. This network has {len(get_network(project).wiring.layers) - 2} hidden layers of "
+        f"with one bend. This network has {len(get_network(project).graph.layers) - 2} hidden layers of "
         f"them, and {count_free_parameters(project.model)} weights that start at random.",
         task=f"Train it until the error left is under {CLOSE:.0%}.",
         is_done=left < CLOSE,

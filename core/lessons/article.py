@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..challenges.ranges import find_ranges
+from ..analysis.ranges import find_ranges
 from ..charts.figure import Figure, Style
 from ..charts.labeling import add_names
 from ..charts.palette import ALERT, class_color, class_shape, line_color
@@ -18,7 +18,7 @@ from ..project import Project
 from ..results import find_curve_lines, find_readout, score_curve
 from ..scanning.view import View
 from .drawing import WIDE
-from .working import set_weights
+from .training import set_weights
 
 CREDIT = (
     "The CT scan method is Darren Lott's (darrenlott.com, 2024). The 16-row table is a reconstruction, made "

@@ -6,8 +6,8 @@ from dataclasses import replace
 from ..charts.figure import Style
 from ..charts.palette import GRAY
 from ..charts.plot import add_model
-from ..fitting.reasons import format_mse
 from ..fitting.settings import GOAL
+from ..fitting.stopping import format_mse
 from ..models.designs import HAND_SET_CUBIC
 from ..project import Project
 from ..reports import count, list_rows
@@ -19,7 +19,7 @@ from .article import ALL, CUBIC, NEAR, count_in_band, set_by_hand, take_rows
 from .controls import Choice, Slider
 from .drawing import draw_model
 from .lesson import Scene, make_step
-from .working import read_fit, spell, train
+from .training import read_fit, spell, train
 
 APART = 0.1
 

@@ -8,11 +8,11 @@ from ..charts.diagram import draw_diagram
 from ..charts.figure import Figure
 from ..charts.labeling import add_weights
 from ..charts.plot import Layers, draw_plot
-from ..models.wiring import name_node
+from ..models.graph import name_node
 from ..project import Project
 from ..scanning.view import View
 from ..shared_types import Array
-from .working import get_network, spell
+from .training import get_network, spell
 
 HEIGHT, HEIGHT_OVER_TABLE = 540, 350
 """Of a figure, in pixels."""
@@ -44,12 +44,12 @@ def draw_network(
     """The diagram, with every weight written on it. `point` is a row whose values the nodes show."""
     network = get_network(project)
     figure = draw_diagram(network, height, point=point, is_weighed=False)
-    figure.view = replace(figure.view, x=(-0.45, len(network.wiring.layers) - 0.55))
+    figure.view = replace(figure.view, x=(-0.45, len(network.graph.layers) - 0.55))
     _tidy_captions(figure, has_values=point is not None)
     lines = {tip.partition(":")[0]: line for line, _, tip in figure.lines}
     links = [
         (lines[name], spell(round(network.parameters[index], 4), 3))
-        for (source, target), index in network.wiring.positions.items()
+        for (source, target), index in network.graph.positions.items()
         if (name := f"{name_node(source)}→{name_node(target)}") in lines
     ]
     add_weights(figure, links, (size[0] + _AXIS_WIDTH, height - 30))

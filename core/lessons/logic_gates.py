@@ -18,7 +18,7 @@ from ..shared_types import Array
 from .controls import Slider
 from .drawing import HALF, HEIGHT_OVER_TABLE, draw_model, draw_network
 from .lesson import Lesson, Scene
-from .working import get_network, set_weights, spell
+from .training import get_network, set_weights, spell
 
 LESSON = Lesson(
     2,
@@ -46,7 +46,7 @@ def make_sliders(starts: tuple[float, ...], answers: tuple[float, ...]) -> list[
 def build(gate: str, design: str = "line") -> Project:
     project = load_example(gate).with_design(design)
     network = get_network(project)
-    return project.with_rewired(network.with_node(len(network.wiring.nodes) - 1, "step"))
+    return project.with_structure(network.with_node(len(network.graph.nodes) - 1, "step"))
 
 
 def build_neuron(gate: str, a: float, b: float, bias: float) -> Project:
@@ -162,7 +162,7 @@ def fail_xor(a: float, b: float, bias: float) -> Scene:
 )
 def add_penalty(penalty: float) -> Scene:
     project = build("xor", "1:step")
-    project = project.with_rewired(get_network(project).with_link(0, 3).with_link(1, 3))
+    project = project.with_structure(get_network(project).with_link(0, 3).with_link(1, 3))
     weights = {"B1→B3": 0.5, "B2→B3": 0.5, "B3 bias": -0.75, "B1→B4": 0.5, "B2→B4": 0.5, "B4 bias": -0.25}
     return stage(
         set_weights(project, weights | {"B3→B4": penalty}),

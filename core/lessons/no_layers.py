@@ -11,9 +11,9 @@ from ..charts.palette import NEGATIVE, POSITIVE, line_color
 from ..charts.plot import Layers, add_model, draw_plot
 from ..examples import load_example
 from ..expressions.printing import LATEX, write
-from ..fitting.descent import POWER_SUM_RATE
-from ..fitting.reasons import format_mse
 from ..fitting.settings import GOAL
+from ..fitting.solvers.sgd import POWER_SUM_RATE
+from ..fitting.stopping import format_mse
 from ..models.power_sum import PowerSum
 from ..project import Project
 from ..reports import count
@@ -23,7 +23,7 @@ from ..shared_types import Array
 from .controls import Button, Choice, Slider
 from .drawing import HALF, WIDE, draw_model
 from .lesson import Lesson, Scene
-from .working import measure_unexplained, read_fit, spell, train
+from .training import measure_unexplained, read_fit, spell, train
 
 LESSON = Lesson(
     7,

@@ -14,7 +14,7 @@ from ..scanning.view import Span, View
 from .controls import Button, Slider
 from .drawing import draw_model, draw_network, remove
 from .lesson import Lesson, Scene
-from .working import descend, set_weights, spell
+from .training import descend, set_weights, spell
 
 LESSON = Lesson(
     1,

@@ -7,8 +7,8 @@ from ..charts.graphs import draw_losses, trace_loss
 from ..charts.overlays import circle_rows
 from ..charts.palette import GRAY
 from ..fitting.metrics import measure_errors
-from ..fitting.reasons import format_mse
 from ..fitting.settings import GOAL
+from ..fitting.stopping import format_mse
 from ..models.designs import HAND_SET_CUBIC
 from ..reports import count, list_rows
 from ..results import measure_fit, score_curve
@@ -18,7 +18,7 @@ from .controls import Button, Choice, Slider, Typed
 from .cubic_claims import CLAIMS
 from .drawing import WIDE, draw_model, draw_network
 from .lesson import Lesson, Scene
-from .working import get_network, read_fit, spell, train
+from .training import get_network, read_fit, spell, train
 
 LESSON = Lesson(
     6,
@@ -165,14 +165,14 @@ def trace_alice(layers: int) -> Scene:
         f"{spell(point[1])} inches tall, and her target is {project.samples.targets[row]}, for F. These are "
         "the weights that you set by hand.",
         task="Send her row through, a layer at a time. Work out each value before you look.",
-        is_done=layers == len(network.wiring.layers) and error < THRESHOLD,
+        is_done=layers == len(network.graph.layers) and error < THRESHOLD,
         hint=notes[min(layers, len(notes) - 1)],
         takeaway=f"B9's sum is {spell(total)}, and the sigmoid turns that into {output:.6f}. Her error is "
         f"{error:.6f}: the network is all but certain.",
         project=project,
         figures={"Alice's row in the network": diagram},
         readings={"Pounds": spell(point[0]), "Inches": spell(point[1])}
-        | {"Error": f"{error:.6f}" if layers == len(network.wiring.layers) else "?"},
+        | {"Error": f"{error:.6f}" if layers == len(network.graph.layers) else "?"},
     )
 
 

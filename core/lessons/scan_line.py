@@ -6,8 +6,8 @@ from ..charts.figure import Figure, Style
 from ..charts.labeling import add_names
 from ..charts.palette import GRAY, class_color, class_shape, line_color
 from ..charts.plot import add_model
-from ..fitting.reasons import format_mse
 from ..fitting.settings import GOAL
+from ..fitting.stopping import format_mse
 from ..models.designs import count_free_parameters
 from ..project import Project
 from ..reports import count
@@ -17,7 +17,7 @@ from .article import CREDIT, LINE, START, THRESHOLD, VIEW, draw_rows, name_peopl
 from .controls import Button, Slider
 from .drawing import HALF, draw_network
 from .lesson import Lesson, Scene
-from .working import read_fit, spell, train
+from .training import read_fit, spell, train
 
 LESSON = Lesson(
     5,

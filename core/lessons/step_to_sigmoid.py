@@ -24,7 +24,7 @@ from ..tables.table import Table
 from .controls import Button, Choice, Slider
 from .drawing import draw_model, draw_network
 from .lesson import Lesson, Scene
-from .working import descend, get_network, read_fit, set_weights, spell
+from .training import descend, get_network, read_fit, set_weights, spell
 
 LESSON = Lesson(
     3,
@@ -132,8 +132,8 @@ def round_the_step(activation: str, has_run: int) -> Scene:
 def find_slopes(project: Project, points: Array) -> Array:
     """How fast the output rises with the input, whose weight is 1."""
     network = get_network(project)
-    slopes = ACTIVATIONS["sigmoid"].slope(network.scores(points), network.outputs(points))[:, 0]
-    return network.wiring.nodes[-1].steepness * slopes
+    slopes = ACTIVATIONS["sigmoid"].derivative(network.scores(points), network.outputs(points))[:, 0]
+    return network.graph.nodes[-1].steepness * slopes
 
 
 @LESSON.step("Steepness and slope", Slider("Steepness", 0.5, 8.0, 0.5, start=1.0, answer=5.0))

@@ -14,7 +14,7 @@ from ..shared_types import Array
 
 @dataclass(frozen=True)
 class Activation:
-    """`value(sums, out)` writes the node's value into `out`; `slope(sums, values)` is its derivative.
+    """`value(sums, out)` writes the node's value into `out`; `derivative(sums, values)` is its derivative.
 
     `symbolic` is the same function as a formula, from which the proof also takes its interval bounds.
     `degree` is set when the function is a whole power of the sum, which keeps a network polynomial.
@@ -22,7 +22,7 @@ class Activation:
 
     label: str
     value: Callable[[Array, Array], Array]
-    slope: Callable[[Array, Array], Array]
+    derivative: Callable[[Array, Array], Array]
     symbolic: Callable[[Expression], Expression]
     degree: int | None = None
 
@@ -35,56 +35,64 @@ def sigmoid(sums: Array, out: Array | None = None) -> Array:
     return values
 
 
+def softmax(scores: Array) -> Array:
+    """Turn scores of shape (classes, rows) into probabilities that add up to 1 for each row."""
+    with np.errstate(invalid="ignore"):
+        raised: Array = np.exp(np.maximum(scores - scores.max(axis=0), -60.0))
+    raised /= raised.sum(axis=0)
+    return raised
+
+
 ACTIVATIONS = {
     "pass": Activation(
         "pass-through",
         value=lambda sums, out: np.positive(sums, out),
-        slope=lambda sums, values: np.ones_like(sums),
+        derivative=lambda sums, values: np.ones_like(sums),
         symbolic=lambda total: total,
         degree=1,
     ),
     "sigmoid": Activation(
         "sigmoid",
         value=sigmoid,
-        slope=lambda sums, values: values - values * values,
+        derivative=lambda sums, values: values - values * values,
         symbolic=lambda total: call("sigmoid", total),
     ),
     "tanh": Activation(
         "tanh",
         value=lambda sums, out: np.tanh(sums, out),
-        slope=lambda sums, values: 1.0 - values * values,
+        derivative=lambda sums, values: 1.0 - values * values,
         symbolic=lambda total: call("tanh", total),
     ),
     "relu": Activation(
         "ReLU",
         value=lambda sums, out: np.maximum(sums, 0.0, out=out),
-        slope=lambda sums, values: np.sign(values),
+        derivative=lambda sums, values: np.sign(values),
         symbolic=lambda total: call("max", total, Number(0.0)),
     ),
     "step": Activation(
         "step",
         value=lambda sums, out: np.heaviside(sums, 0.0, out),
-        slope=lambda sums, values: np.zeros_like(sums),
+        derivative=lambda sums, values: np.zeros_like(sums),
         symbolic=lambda total: call("step", total),
     ),
     "square": Activation(
         "square",
         value=lambda sums, out: np.square(sums, out),
-        slope=lambda sums, values: 2.0 * sums,
+        derivative=lambda sums, values: 2.0 * sums,
         symbolic=lambda total: power(total, 2),
         degree=2,
     ),
     "cube": Activation(
         "cube",
         value=lambda sums, out: np.multiply(sums * sums, sums, out),
-        slope=lambda sums, values: 3.0 * sums * sums,
+        derivative=lambda sums, values: 3.0 * sums * sums,
         symbolic=lambda total: power(total, 3),
         degree=3,
     ),
     "sine": Activation(
         "sine",
         value=lambda sums, out: np.sin(sums, out),
-        slope=lambda sums, values: np.cos(sums),
+        derivative=lambda sums, values: np.cos(sums),
         symbolic=lambda total: call("sin", total),
     ),
 }

@@ -11,10 +11,10 @@ from .. import limits
 from ..errors import InputError
 from ..expressions.tree import Expression
 from .activations import ACTIVATIONS
+from .graph import BIAS, Graph, Node
 from .model import Model
 from .network import Network
 from .power_sum import PowerSum
-from .wiring import BIAS, Node, Wiring
 
 HAND_SET_CUBIC = {"B1→B3": 0.2, "B3→B7": 1.0, "B7→B9": -1.0, "B2→B6": 1.0, "B6→B8": 1.0, "B8→B9": 1.0}
 """The article's weights for the cubic design, all others 0. They draw y = 0.008x³."""
@@ -37,12 +37,12 @@ def build_model(
         if classes:
             raise InputError("A power sum predicts a number. For classes, choose a network design.")
         return PowerSum.of(inputs, int(found[1]))
-    wiring = _wire(design, len(inputs) + len(derived), classes)
-    sources, targets = wiring.ends
+    graph = _build_graph(design, len(inputs) + len(derived), classes)
+    sources, targets = graph.ends
     # With no bias before the output, each power of x keeps a coefficient of its own.
-    locked = (sources == BIAS) & (targets < wiring.layers[-1].start) & (design in ("cubic", "quadratic"))
+    locked = (sources == BIAS) & (targets < graph.layers[-1].start) & (design in ("cubic", "quadratic"))
     center = (0.0,) * len(inputs) if center is None else tuple(center)
-    return Network(tuple(inputs), classes, 1.0 - locked, locked, wiring, center, tuple(derived))
+    return Network(tuple(inputs), classes, 1.0 - locked, locked, graph, center, tuple(derived))
 
 
 def build_network(
@@ -56,7 +56,7 @@ def build_network(
 
 
 @lru_cache(maxsize=128)
-def _wire(design: str, width: int, classes: int) -> Wiring:
+def _build_graph(design: str, width: int, classes: int) -> Graph:
     nodes = [Node(0)] * width
     if design == "cubic":
         feeding = _add_cubic(nodes, classes)
@@ -72,7 +72,7 @@ def _wire(design: str, width: int, classes: int) -> Wiring:
             nodes += [Node(layer, activation, feeding)] * size
             feeding = tuple(range(len(nodes) - size, len(nodes)))
     output = Node(nodes[-1].layer + 1, "sigmoid" if classes == 2 else "pass", feeding)
-    return Wiring((*nodes, *[output] * (classes if classes > 2 else 1)))
+    return Graph((*nodes, *[output] * (classes if classes > 2 else 1)))
 
 
 def _add_cubic(nodes: list[Node], classes: int) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
-"""What a network and a power sum have in common: a flat vector of parameters, scores, and a formula."""
+"""A trainable predictor: a flat vector of parameters, their derivatives, and a formula."""
 
 import hashlib
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Protocol, Self
@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..expressions.tree import Expression
 from ..shared_types import Array
 from ..tables.samples import Samples
-from .activations import sigmoid
+from .predictor import Predictor
 
 _CHUNK = 4096  # rows at a time: small enough to stay in the processor's cache
 
@@ -20,7 +20,7 @@ _CHUNK = 4096  # rows at a time: small enough to stay in the processor's cache
 class Evaluator(Protocol):
     """A model's arithmetic on one batch of rows, with its working memory.
 
-    `slopes` has the shape of the scores, (outputs, rows): how much some cost rises with each score.
+    `deltas` has the shape of the scores, (outputs, rows): the derivative of some loss by each score.
     Both derivatives are taken at the parameters last given to `forward`.
     """
 
@@ -30,23 +30,17 @@ class Evaluator(Protocol):
     def forward(self, parameters: Array) -> Array:
         """The scores. The next call may overwrite them."""
 
-    def gradient(self, slopes: Array) -> Array:
-        """The cost's slope for each parameter, summed over the rows."""
+    def gradient(self, deltas: Array) -> Array:
+        """The loss's derivative by each parameter, summed over the rows."""
 
-    def jacobian(self, slopes: Array) -> Array:
+    def jacobian(self, deltas: Array) -> Array:
         """The same, row by row: shape (parameters, rows). The next call may overwrite it."""
 
 
 @dataclass(frozen=True, eq=False)
-class Model(ABC):
-    """A function from the columns `inputs` to scores, all in table units.
+class Model(Predictor):
+    """Training moves the `parameters` that aren't `locked`."""
 
-    For a numeric target (`classes` is 0) the one score is the prediction. With two classes the one score
-    is positive for class 1. With more, each class has a score and the highest wins.
-    """
-
-    inputs: tuple[str, ...]
-    classes: int
     parameters: Array
     locked: Array
 
@@ -69,8 +63,8 @@ class Model(ABC):
         """The same model, with an input column renamed."""
 
     @property
-    def has_step_output(self) -> bool:
-        return False
+    def cost(self) -> int:
+        return len(self.parameters)
 
     @cached_property
     def digest(self) -> bytes:
@@ -97,13 +91,11 @@ class Model(ABC):
         return features
 
     def explain_gap(self, point: Array) -> str:
-        """Why the model has no answer at `point`."""
         is_defined = np.isfinite(self.features(point[None])).all()
-        return "the result is too large" if is_defined else "a derived input has no value here"
+        return super().explain_gap(point) if is_defined else "a derived input has no value here"
 
     def scores(self, points: Array) -> Array:
-        """Shape (rows, outputs). NaN where a point lies outside the model's domain."""
-        scores = np.empty((len(points), self.classes if self.classes > 2 else 1))
+        scores = np.empty((len(points), self.output_count))
         evaluator = None
         with np.errstate(all="ignore"):
             for start in range(0, len(points), _CHUNK):
@@ -114,28 +106,3 @@ class Model(ABC):
                     evaluator.load(features)
                 scores[start : start + _CHUNK] = evaluator.forward(self.parameters).T
         return scores
-
-    def outputs(self, points: Array) -> Array:
-        """The prediction, the chance of class 1, or the chance of each class: shape (rows, outputs)."""
-        scores = self.scores(points)
-        if self.classes > 2:
-            return softmax(scores.T).T
-        if self.classes == 2:
-            return np.heaviside(scores, 0.0) if self.has_step_output else sigmoid(scores)
-        return scores
-
-    def predict(self, points: Array) -> Array:
-        """A number for each point, or a class index. Outside the domain: NaN, or -1."""
-        scores = self.scores(points)
-        if not self.classes:
-            return np.where(np.isfinite(scores[:, 0]), scores[:, 0], np.nan)
-        chosen = scores.argmax(axis=1) if self.classes > 2 else (scores[:, 0] > 0).astype(int)
-        return np.where(np.isnan(scores).any(axis=1), -1, chosen)
-
-
-def softmax(scores: Array) -> Array:
-    """Turn scores of shape (classes, rows) into chances that add up to 1 for each row."""
-    with np.errstate(invalid="ignore"):
-        raised: Array = np.exp(np.maximum(scores - scores.max(axis=0), -60.0))
-    raised /= raised.sum(axis=0)
-    return raised

@@ -90,17 +90,17 @@ class PowerEvaluator:
         scores: Array = self._terms[:, 0].dot(self._products)[None] + parameters[-1]
         return scores
 
-    def gradient(self, slopes: Array) -> Array:
-        gradient: Array = self.jacobian(slopes).sum(axis=1)
+    def gradient(self, deltas: Array) -> Array:
+        gradient: Array = self.jacobian(deltas).sum(axis=1)
         return gradient
 
-    def jacobian(self, slopes: Array) -> Array:
+    def jacobian(self, deltas: Array) -> Array:
         if self._logarithms is None:
             # x^b rises with b by x^b·ln x, which tends to 0 at x = 0.
             self._logarithms = np.log(np.abs(self._inputs) + (self._inputs == 0))
-        jacobian = np.empty((self._terms.size + 1, slopes.shape[1]))
+        jacobian = np.empty((self._terms.size + 1, deltas.shape[1]))
         by_term = jacobian[:-1].reshape(*self._terms.shape, -1)
-        by_term[:, 0] = self._products * slopes
+        by_term[:, 0] = self._products * deltas
         by_term[:, 1:] = (self._terms[:, :1] * by_term[:, 0])[:, None] * self._logarithms
-        jacobian[-1] = slopes[0]
+        jacobian[-1] = deltas[0]
         return jacobian

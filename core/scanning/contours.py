@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..models.model import Model
+from ..models.predictor import Predictor
 from ..shared_types import Array
 from .tracing import PRECISION, trace
 from .view import View, lay_grid
@@ -42,7 +42,7 @@ def to_logit(chance: float) -> float:
     return math.log(chance / (1 - chance))
 
 
-def measure_logits(model: Model, points: Array) -> Array:
+def measure_logits(model: Predictor, points: Array) -> Array:
     """Each output's log-odds, or the prediction for a numeric target: shape (rows, outputs).
 
     The band between 0.01 and 0.99 can be far thinner than a grid cell, but the log-odds stay smooth there.
@@ -66,7 +66,7 @@ def measure_logits(model: Model, points: Array) -> Array:
 
 
 def scan(
-    model: Model,
+    model: Predictor,
     view: View,
     *,
     levels: Sequence[float] | None = None,

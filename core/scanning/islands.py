@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..models.model import Model
+from ..models.predictor import Predictor
 from ..shared_types import Array
 from .contours import TICKS, Contour
 from .references import resample
@@ -27,7 +27,7 @@ class Island:
     contours: tuple[Contour, ...]
 
 
-def measure_leads(model: Model, view: View, shares: Array) -> Array:
+def measure_leads(model: Predictor, view: View, shares: Array) -> Array:
     """How far each output is ahead of the best other: shape (count, outputs). One output is its own lead."""
     scores = model.scores(view.to_points(shares)[:, : len(model.inputs)])
     if model.classes <= 2:
@@ -46,14 +46,14 @@ def _trace_leads(field: Field, across: Array, up: Array, *, is_rough: bool = Fal
     return trace(field, across, up, grid, levels)
 
 
-def trace_boundary(model: Model, view: View) -> list[Array]:
+def trace_boundary(model: Predictor, view: View) -> list[Array]:
     """The lines on which the winning class changes, as the scan's grid finds them, in table units."""
     ticks = np.linspace(0, 1, TICKS)
     traced = _trace_leads(lambda shares: measure_leads(model, view, shares), ticks, ticks)
     return [view.to_positions(line) for lines in traced for line in lines]
 
 
-def find_islands(model: Model, view: View, cells: Array, nodes: int) -> tuple[Island, ...]:
+def find_islands(model: Predictor, view: View, cells: Array, nodes: int) -> tuple[Island, ...]:
     """Search those of `cells` (x0, y0, x1, y1, as shares) that no line of the scan accounts for."""
     from scipy.spatial import KDTree
 
@@ -99,7 +99,7 @@ def _lay_tiles(cells: Array, most: int) -> tuple[Array, list[int]]:
     return np.array(tiles[:most]), groups
 
 
-def _trace_tiles(model: Model, view: View, tiles: Array) -> list[tuple[int, int, Array]]:
+def _trace_tiles(model: Predictor, view: View, tiles: Array) -> list[tuple[int, int, Array]]:
     """Each line's tile, output and shares. The tiles are stacked, with gaps, and traced in one pass."""
 
     def to_shares(places: Array) -> Array:

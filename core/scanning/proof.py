@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..errors import InputError
 from ..expressions.intervals import Enclosure
-from ..models.model import Model
-from ..models.network import Network
+from ..models.predictor import Boundable, Predictor
 from ..shared_types import Array, Progress, ignore_progress
-from .bounding import enclose_scores
 from .islands import Island, find_islands, measure_leads
 from .view import View, lay_grid
 
@@ -58,12 +57,13 @@ def _locate(positions: Array, cells: Array) -> Array:
     return found
 
 
-def prove(model: Model, view: View, progress: Progress = ignore_progress) -> Proof:
-    """Prove what can be within a fixed amount of work. A numeric target has no boundary at all."""
-    none = np.empty((0, 4))
-    if not model.classes or not isinstance(model, Network):
-        return Proof(1.0, none, none, none, np.empty(0, int), ())
-    nodes = len(model.wiring.nodes) + 8 * len(model.derived)
+def prove(model: Predictor, view: View, progress: Progress = ignore_progress) -> Proof:
+    """Prove what can be within a fixed amount of work. A model that offers no bounds is refused."""
+    if not model.classes:
+        raise InputError("A numeric target has no boundary, so there is nothing to prove.")
+    if not isinstance(model, Boundable):
+        raise InputError("This model gives answers but no bounds on them, so nothing can be proven of it.")
+    none, nodes = np.empty((0, 4)), model.bounding_cost
     ticks = np.arange(_FIRST / 2, 1, _FIRST)
     middles, size, allowed = lay_grid(ticks, ticks), _FIRST, _MOST_WORK // nodes
     cleared, winners, slivers, spent = [none], [np.empty(0, int)], [none], 0
@@ -73,7 +73,9 @@ def prove(model: Model, view: View, progress: Progress = ignore_progress) -> Pro
             progress(0.9 * min(1.0, spent / allowed), "Proving the scan")
             spent += len(batch)
             with np.errstate(all="ignore"):
-                winner, rivals, lead = _judge(enclose_scores(model, view, batch, size / 2))
+                winner, rivals, lead = _judge(
+                    model.enclose_scores(enclose_cells(model, view, batch, size / 2))
+                )
                 tilt = np.maximum(np.abs(lead.across), np.abs(lead.up))
                 is_thin = (rivals == 1) & (lead.error * size < min(_THIN, size / 4) * tilt)
             cleared.append(_to_cells(batch[rivals == 0], size))
@@ -100,6 +102,18 @@ def prove(model: Model, view: View, progress: Progress = ignore_progress) -> Pro
         corner + cells * extent for cells in (undecided, unresolved, np.concatenate(cleared))
     )
     return Proof(max(0.0, 1.0 - area), undecided, unresolved, whole, np.concatenate(winners), islands)
+
+
+def enclose_cells(model: Predictor, view: View, middles: Array, half: float) -> dict[str, Enclosure]:
+    """Each input over the cells that reach `half` from their `middles`, in shares of the view."""
+    points, (width, height) = view.to_points(middles), half * view.size
+    inputs = {}
+    for index, name in enumerate(model.inputs):
+        across, up = width * (index == view.axes[0]), height * (index == view.axes[1])
+        # A cell's place is only as exact as the view's own coordinates.
+        blur = 4 * np.spacing(np.abs(view.x if across else view.y if up else view.anchor[index]).max())
+        inputs[name] = Enclosure(points[:, index], across, up, blur).rounded_outward()
+    return inputs
 
 
 def _to_cells(middles: Array, size: float) -> Array:
@@ -138,7 +152,7 @@ def _cut_slivers(middles: Array, size: float, *lead: Array) -> Array:
     return slivers
 
 
-def _find_crossed(model: Model, view: View, middles: Array, size: float) -> Array:
+def _find_crossed(model: Predictor, view: View, middles: Array, size: float) -> Array:
     """A mask of the cells whose corners don't all have the same class."""
     corners = (middles + _CORNERS[:, None] * (size / 2)).reshape(-1, 2)
     is_ahead = (measure_leads(model, view, corners) > 0).reshape(4, len(middles), -1)

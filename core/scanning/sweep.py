@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..errors import InputError
-from ..models.model import Model
+from ..models.predictor import Predictor
 from ..shared_types import Array
 from ..tables.samples import Samples
 from .contours import measure_logits, to_logit
@@ -34,7 +34,7 @@ class Sweep:
 
 
 def sweep_rows(
-    model: Model, samples: Samples, view: View, *, along: int = 0, threshold: float = 0.01
+    model: Predictor, samples: Samples, view: View, *, along: int = 0, threshold: float = 0.01
 ) -> Sweep:
     """Slide each row both ways along the view's x axis (0) or y axis (1), and take the nearest crossing.
 
@@ -50,7 +50,7 @@ def sweep_rows(
     points = np.column_stack([samples.inputs, samples.targets])
     is_clear = _measure_confidence(model, level, samples.targets, points) > 0
     clear = np.flatnonzero(is_clear)
-    most = _MOST_ARITHMETIC // (_STOPS * (len(model.parameters) + 100))
+    most = _MOST_ARITHMETIC // (_STOPS * (model.cost + 100))
     slid = clear if len(clear) <= most else clear[np.linspace(0, len(clear) - 1, most).astype(int)]
     ends, stops = np.full(len(samples), np.nan), np.linspace(*(view.x, view.y)[along], _STOPS)
     for first in range(0, len(slid), _BATCH):
@@ -63,7 +63,7 @@ def sweep_rows(
     return Sweep(samples.take(has_moved), positions, samples.rows[~is_clear], unmet, skipped)
 
 
-def _measure_confidence(model: Model, level: float, targets: Array, points: Array) -> Array:
+def _measure_confidence(model: Predictor, level: float, targets: Array, points: Array) -> Array:
     """Positive while the log-odds of each point's class are above `level`."""
     logits = measure_logits(model, points)
     if model.classes > 2:
@@ -74,7 +74,7 @@ def _measure_confidence(model: Model, level: float, targets: Array, points: Arra
     return own - level
 
 
-def _slide(model: Model, level: float, targets: Array, points: Array, axis: int, stops: Array) -> Array:
+def _slide(model: Predictor, level: float, targets: Array, points: Array, axis: int, stops: Array) -> Array:
     """Where on `axis` each point first loses confidence, or NaN if that isn't among the even `stops`."""
     start, ends = points[:, axis], np.full(len(points), np.nan)
     path = np.repeat(points, len(stops), axis=0)

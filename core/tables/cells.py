@@ -8,8 +8,16 @@ import numpy as np
 
 from .. import limits
 from ..shared_types import Array
-from .grid import AmbiguousTable, fold, quote
-from .numerals import OTHER_MARK, describe_doubt, is_doubtful, is_missing, is_number, is_word, read_number
+from .formats.grid import AmbiguousTable, fold, quote
+from .formats.numerals import (
+    OTHER_MARK,
+    describe_doubt,
+    is_doubtful,
+    is_missing,
+    is_number,
+    is_word,
+    read_number,
+)
 from .table import Column, spell_number
 from .writing import PLAIN_NUMBER, restore_text
 

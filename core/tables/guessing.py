@@ -9,8 +9,8 @@ import numpy as np
 from .. import limits
 from ..errors import InputError
 from ..shared_types import Array
-from .grid import fold, quote
-from .numerals import read_number
+from .formats.grid import fold, quote
+from .formats.numerals import read_number
 from .roles import Kind, Roles, find_incomplete_rows, select_samples
 from .table import Column, Table
 

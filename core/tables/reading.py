@@ -16,10 +16,10 @@ from .cells import (
     read_values,
     require_no_doubt,
 )
-from .delimited import read_delimited
-from .grid import AmbiguousTable, Grid, ReadOptions, SkippedLine, fold, list_lines, quote
-from .layout import Layout, find_layout
-from .numerals import parse_typed_number, prove_decimal
+from .formats.delimited import read_delimited
+from .formats.grid import AmbiguousTable, Grid, ReadOptions, SkippedLine, fold, list_lines, quote
+from .formats.layout import Layout, find_layout
+from .formats.numerals import parse_typed_number, prove_decimal
 from .table import Table
 
 __all__ = ["AmbiguousTable", "ReadOptions", "Reading", "SkippedLine", "parse_typed_number", "read_table"]
@@ -74,7 +74,7 @@ def _read_grid(data: bytes, options: ReadOptions) -> Grid:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("This is an old or password-protected workbook. Save it as plain xlsx or CSV.")
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        from .workbook import read_workbook
+        from .formats.workbook import read_workbook
 
         grid = read_workbook(data, options.sheet)
     else:

@@ -13,9 +13,9 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
-from core.charts.gestures import SELECTION
-from core.examples import load_example
-from core.keeping.links import write_link
+from boxscan.core.charts.gestures import SELECTION
+from boxscan.core.examples import load_example
+from boxscan.core.keeping.links import write_link
 from tests.browser.driving import Server
 
 from .stopwatch import tabulate

@@ -18,9 +18,9 @@ from statistics import geometric_mean, median
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from core.fitting.driver import fit
-from core.fitting.metrics import measure_mse
-from core.fitting.settings import Settings
+from boxscan.core.fitting.driver import fit
+from boxscan.core.fitting.metrics import measure_mse
+from boxscan.core.fitting.settings import Settings
 
 from .fit_tasks import TASKS
 from .peers import PEERS, Job, OutOfTime, Reached

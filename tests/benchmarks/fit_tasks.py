@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.examples import Recipe, load_example
-from core.models.designs import build_network
-from core.models.network import Network
-from core.tables.samples import Samples
+from boxscan.core.examples import Recipe, load_example
+from boxscan.core.models.designs import build_network
+from boxscan.core.models.network import Network
+from boxscan.core.tables.samples import Samples
 
 
 @dataclass(frozen=True)

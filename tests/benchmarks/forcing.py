@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.challenges.challenge import Challenge, score_challenge
-from core.challenges.forcing import Plan
-from core.examples import load_example
-from core.homework import accept_plan, plan_curve
-from core.optimizing import optimize
-from core.project import Project
-from core.tables.reading import read_table
-from core.tables.roles import Roles
+from boxscan.core.challenges.challenge import Challenge, score_challenge
+from boxscan.core.challenges.forcing import Plan
+from boxscan.core.examples import load_example
+from boxscan.core.homework import accept_plan, plan_curve
+from boxscan.core.optimizing import optimize
+from boxscan.core.project import Project
+from boxscan.core.tables.reading import read_table
+from boxscan.core.tables.roles import Roles
 
 ARTICLE = (
     ("line", "cubic", "y = 0.008x³"),

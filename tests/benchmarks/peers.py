@@ -11,11 +11,10 @@ from functools import partial
 
 import numpy as np
 
-from core.fitting.losses import encode_targets
-from core.models.activations import sigmoid
-from core.models.model import softmax
-from core.models.network import Network
-from core.tables.samples import Samples
+from boxscan.core.fitting.losses import encode_targets
+from boxscan.core.models.activations import sigmoid, softmax
+from boxscan.core.models.network import Network
+from boxscan.core.tables.samples import Samples
 
 
 class Reached(Exception):
@@ -38,11 +37,11 @@ class Job:
 
     @property
     def sizes(self) -> list[int]:
-        return [len(layer) for layer in self.model.wiring.layers]
+        return [len(layer) for layer in self.model.graph.layers]
 
     @property
     def activation(self) -> str:
-        return self.model.wiring.nodes[self.sizes[0]].activation
+        return self.model.graph.nodes[self.sizes[0]].activation
 
     @property
     def wanted(self):

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from core.fitting.driver import fit
-from core.fitting.power_terms import choose_terms
-from core.fitting.settings import Settings
-from core.models.power_sum import PowerSum
-from core.shared_types import Array
-from core.tables.samples import Samples
+from boxscan.core.fitting.driver import fit
+from boxscan.core.fitting.selection.power_terms import choose_terms
+from boxscan.core.fitting.settings import Settings
+from boxscan.core.models.power_sum import PowerSum
+from boxscan.core.shared_types import Array
+from boxscan.core.tables.samples import Samples
 
 
 class Task(NamedTuple):

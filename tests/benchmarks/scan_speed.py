@@ -12,13 +12,13 @@ import contourpy
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from core.examples import load_example
-from core.models.model import Model
-from core.optimizing import optimize
-from core.scanning.contours import LEVELS, measure_logits, scan, to_logit
-from core.scanning.proof import prove
-from core.scanning.view import View, lay_grid
-from core.shared_types import Array
+from boxscan.core.examples import load_example
+from boxscan.core.models.model import Model
+from boxscan.core.optimizing import optimize
+from boxscan.core.scanning.contours import LEVELS, measure_logits, scan, to_logit
+from boxscan.core.scanning.proof import prove
+from boxscan.core.scanning.view import View, lay_grid
+from boxscan.core.shared_types import Array
 
 EXAMPLES = (
     ("line", "sigmoid"),

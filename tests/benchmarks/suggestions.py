@@ -9,13 +9,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from core.challenges.fan import draw_fan
-from core.fitting.driver import fit
-from core.fitting.settings import Settings
-from core.models.designs import build_model
-from core.scanning.view import View, lay_grid
-from core.shared_types import Array
-from core.tables.samples import Samples
+from boxscan.core.analysis.ensemble import fit_ensemble
+from boxscan.core.fitting.driver import fit
+from boxscan.core.fitting.settings import Settings
+from boxscan.core.models.designs import build_model
+from boxscan.core.scanning.view import View, lay_grid
+from boxscan.core.shared_types import Array
+from boxscan.core.tables.samples import Samples
 
 TARGETS = {"line": 0.25, "cubic": 0.25, "8:tanh": 0.75}
 _VIEW = View((-5.0, 5.0), (-5.0, 5.0))
@@ -52,7 +52,7 @@ def run_trial(design: str, seed: int, added: int = 15) -> tuple[float, float]:
 
     chosen = start
     for _ in range(added):
-        suggestion = draw_fan(model, label(chosen), Settings(seed=seed), _VIEW).suggestion
+        suggestion = fit_ensemble(model, label(chosen), Settings(seed=seed), _VIEW).suggestion
         chosen = chosen if suggestion is None else np.vstack([chosen, suggestion])
     return measure(chosen), measure(np.vstack([start, random.uniform(-5, 5, (added, 2))]))
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
-BOXSCAN = [sys.executable, "-c", "import sys; from core.cli import main; sys.exit(main())"]
+BOXSCAN = [sys.executable, "-c", "import sys; from boxscan.core.cli import main; sys.exit(main())"]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 PAGES = ["Workbench", "Table", "Network", "Optimize", "Scan", "Formula", "Challenge", "Lessons"]
 _FLAGS = ["--disable-background-networking", "--disable-quic", "--disable-component-update", "--disable-sync"]

@@ -16,6 +16,8 @@ from .driving import ROOT, Server
 SOURCES = [
     "pyproject.toml",
     "README.md",
+    "boxscan.py",
+    "hatch_build.py",
     "streamlit_app.py",
     ".gitignore",
     "core",

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from core.keeping.files import read_project
+from boxscan.core.keeping.files import read_project
 
 from .driving import Server, Tab
 

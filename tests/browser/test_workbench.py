@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from core.keeping.files import read_project
+from boxscan.core.keeping.files import read_project
 
 from .driving import PAGES, Server
 

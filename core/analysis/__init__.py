@@ -1,0 +1,1 @@
+"""What the rows permit, and what they rule out."""

@@ -1,0 +1,1 @@
+"""The optimizers, one to a file. The driver runs them all."""

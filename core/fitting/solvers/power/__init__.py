@@ -1,0 +1,1 @@
+"""The solver for a power sum, whose exponents are learned."""

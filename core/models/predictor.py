@@ -1,0 +1,82 @@
+"""Anything that turns points into scores. The scan, the plots and the formula search need no more."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from ..expressions.intervals import Enclosure
+from ..shared_types import Array
+from .activations import sigmoid, softmax
+
+_UNKNOWN_COST = 5_000  # that of a large network
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor(ABC):
+    """A function from the columns `inputs` to scores, all in table units.
+
+    For a numeric target (`classes` is 0) the one score is the prediction. With two classes the one score
+    is the logit of class 1. With more, each class has a logit and the highest wins.
+    """
+
+    inputs: tuple[str, ...]
+    classes: int
+
+    @abstractmethod
+    def scores(self, points: Array) -> Array:
+        """Shape (rows, outputs), for `points` of shape (rows, inputs). NaN outside the domain."""
+
+    @property
+    @abstractmethod
+    def digest(self) -> bytes:
+        """Equal only for predictors that give the same scores. Results are cached under it."""
+
+    @property
+    def output_count(self) -> int:
+        return self.classes if self.classes > 2 else 1
+
+    @property
+    def cost(self) -> int:
+        """About how many multiplications one point takes. Work that can be thinned is budgeted by it."""
+        return _UNKNOWN_COST
+
+    @property
+    def has_step_output(self) -> bool:
+        """Whether it gives a class outright, with no probability."""
+        return False
+
+    def explain_gap(self, point: Array) -> str:
+        """Why there is no answer at `point`."""
+        return "the result is too large"
+
+    def outputs(self, points: Array) -> Array:
+        """The prediction, the probability of class 1, or that of each class: shape (rows, outputs)."""
+        scores = self.scores(points)
+        if self.classes > 2:
+            return softmax(scores.T).T
+        if self.classes == 2:
+            return np.heaviside(scores, 0.0) if self.has_step_output else sigmoid(scores)
+        return scores
+
+    def predict(self, points: Array) -> Array:
+        """A number for each point, or a class index. Outside the domain: NaN, or -1."""
+        scores = self.scores(points)
+        if not self.classes:
+            return np.where(np.isfinite(scores[:, 0]), scores[:, 0], np.nan)
+        chosen = scores.argmax(axis=1) if self.classes > 2 else (scores[:, 0] > 0).astype(int)
+        return np.where(np.isnan(scores).any(axis=1), -1, chosen)
+
+
+@runtime_checkable
+class Boundable(Protocol):
+    """A predictor that can bound its scores over whole cells, which is what a proof takes."""
+
+    @property
+    def bounding_cost(self) -> int:
+        """The work for one cell, counted in nodes."""
+
+    def enclose_scores(self, inputs: Mapping[str, Enclosure]) -> Enclosure:
+        """Arrays of shape (outputs, cells), from an enclosure of each input column over those cells."""

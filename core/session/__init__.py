@@ -1,0 +1,1 @@
+"""Work in progress: undo history, autosave and background fits."""

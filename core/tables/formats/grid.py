@@ -1,0 +1,77 @@
+"""What the stages of reading share: the options, and a file's cells before they have any meaning."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ... import limits
+from ...errors import InputError
+
+# Titles and repeated headers are not rows of the table, so a file may hold a few more than the limit.
+MOST_ROWS = limits.ROWS + 1_000
+MOST_CELLS = limits.CELLS + 1_000 * limits.COLUMNS
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """None means "work it out". A `delimiter` of " " stands for any run of spaces and tabs.
+
+    `numeric` names columns to read as numbers whatever else they hold. `keep_unreadable` keeps malformed
+    rows, with blanks for what can't be read, instead of setting them aside.
+    """
+
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    keep_unreadable: bool = False
+    numeric: tuple[str, ...] = ()
+    merge_labels: bool = True
+
+
+class AmbiguousTable(InputError):
+    """The file can be read in two ways. `option` is the field of `ReadOptions` that settles it."""
+
+    def __init__(self, message: str, option: str) -> None:
+        super().__init__(message)
+        self.option = option
+
+
+class SkippedLine(NamedTuple):
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The rows that aren't blank, with stripped cells. A workbook has no `delimiter`."""
+
+    rows: list[list[str]]
+    lines: list[int]
+    notes: list[str]
+    delimiter: str | None = None
+    sheets: tuple[str, ...] = ()
+
+
+def quote(text: str) -> str:
+    """People's text, short enough for a message."""
+    return f'"{text}"' if len(text) <= 40 else f'"{text[:39]}…"'
+
+
+def list_lines(lines: list[int]) -> str:
+    """Such as "line 3" or "lines 3, 8", naming no more than five."""
+    more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
+    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:5]))}{more}"
+
+
+def fold(text: str) -> str:
+    """Equal for texts that differ only in case or spacing."""
+    return "".join(text.casefold().split())
+
+
+def require_room(rows: int, cells: int) -> None:
+    """Refuse a file that is already too large, without reading on to learn by how much."""
+    if rows > MOST_ROWS:
+        raise InputError(f"The table passes the limit of {limits.ROWS:,} rows.")
+    if cells > MOST_CELLS:
+        raise InputError(f"The table passes the limit of {limits.CELLS:,} cells.")

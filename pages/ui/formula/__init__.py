@@ -1,0 +1,1 @@
+"""The Formula page's panels."""

@@ -1,0 +1,244 @@
+"""Editing a model by hand: its weights, nodes, links, inputs and terms."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from boxscan.core import limits
+from boxscan.core.expressions.printing import write
+from boxscan.core.models.activations import ACTIVATIONS
+from boxscan.core.models.designs import HAND_SET_CUBIC, build_network
+from boxscan.core.models.graph import name_node
+from boxscan.core.models.model import Model
+from boxscan.core.models.network import Network
+from boxscan.core.models.power_sum import PowerSum
+from boxscan.core.project import Project
+from boxscan.core.tables.table import spell_number
+
+from ..shared.grid import Edits, choose_page, show_grid
+from ..shared.panels import show_design
+from ..shared.state import Session, read_widget
+from ..shared.widgets import action, bound, editor, number_editor, preference, read_number, show_refusal
+
+_LABELS = {name: activation.label for name, activation in ACTIVATIONS.items()}
+
+
+def _rewire(project: Project, model: Model) -> Project:
+    """Another shape needs other weights, so a refit follows unless they are being set by hand."""
+    return replace(project.with_structure(model), outcome=None)
+
+
+def show_weights(session: Session) -> None:
+    model, config = session.project.model, st.column_config
+    with st.container(horizontal=True, vertical_alignment="center"):
+        lines = choose_page("weights page", len(model.parameters))
+        st.caption(
+            "Type a value to set it by hand. A locked value stays as it is when the rest are optimized."
+        )
+
+    def apply(edits: Edits) -> bool:
+        def change(project: Project) -> Project:
+            edited = replace(project, model=model)
+            for line, column, value in edits:
+                index, present = lines[line], edited.model
+                if column == "value":
+                    edited = edited.with_hand_set(present.with_parameter(index, read_number(value or "")))
+                else:
+                    edited = edited.with_structure(
+                        present.with_parameter(index, present.parameters[index], locked=bool(value))
+                    )
+            return edited
+
+        return session.edit(change)
+
+    shown = slice(lines.start, lines.stop)
+    values = [spell_number(float(f"{value:.8g}")) for value in model.parameters[shown].tolist()]
+    columns: dict[str, tuple[Any, Any]] = {
+        "name": (model.parameter_names()[shown], config.TextColumn("Weight", disabled=True)),
+        "value": (values, config.TextColumn("Value", alignment="right")),
+        "locked": (model.locked[shown].tolist(), config.CheckboxColumn("Locked")),
+    }
+    if isinstance(model, Network):
+
+        def trim() -> None:
+            session.edit(lambda p: _rewire(p, model.trimmed([lines[read_widget("trim link")["row"]]])))
+
+        columns["trim"] = (
+            ["Trim"] * len(lines),
+            config.ButtonColumn("", type="tertiary", on_click=trim, key="trim link"),
+        )
+    show_grid(
+        "weights",
+        columns,
+        lambda: (session.project.model.digest, lines),
+        apply,
+        250 if isinstance(model, Network) else 330,
+    )
+
+
+def show_builder(session: Session, network: Network) -> None:
+    project, graph = session.project, network.graph
+    sizes = [len(members) for members in graph.layers[1:-1]]
+    activation = graph.nodes[graph.layers[1].start].activation if sizes else "tanh"
+
+    def build(project: Project, sizes: list[int], activation: str) -> Project:
+        return project.with_design(f"{','.join(map(str, sizes))}:{activation}" if sizes else "line")
+
+    def set_depth(project: Project, depth: int) -> Project:
+        return build(project, (sizes + [sizes[-1] if sizes else 4] * depth)[:depth], activation)
+
+    def set_width(layer: int, project: Project, width: int) -> Project:
+        return build(
+            project, [width if index == layer else size for index, size in enumerate(sizes)], activation
+        )
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container(width=420):
+            show_design(project)
+        if project.model.classes == 2 and len(network.inputs) == 2:
+            cubic = build_network("cubic", network.inputs, 2, network.center).with_weights(
+                HAND_SET_CUBIC, others=0
+            )
+            action("The article's hand-set cubic", lambda p: p.with_design("cubic", ()).with_hand_set(cubic))
+    with st.container(horizontal=True):
+        editor(
+            st.number_input,
+            "Hidden layers",
+            len(sizes),
+            set_depth,
+            min_value=0,
+            max_value=limits.HIDDEN_LAYERS,
+            width=125,
+        )
+        for layer, size in enumerate(sizes):
+            editor(
+                st.number_input,
+                f"Nodes in layer {layer + 1}",
+                size,
+                partial(set_width, layer),
+                min_value=1,
+                max_value=limits.LAYER_WIDTH,
+                width=125,
+            )
+        if sizes:
+            editor(
+                st.selectbox,
+                "Hidden activation",
+                activation,
+                lambda p, name: build(p, sizes, name),
+                options=list(_LABELS),
+                format_func=_LABELS.get,
+                width=150,
+            )
+
+
+def show_nodes(session: Session, network: Network) -> None:
+    nodes, first = network.graph.nodes, network.graph.layers[1].start
+
+    def rewiring(make: Callable[..., Network]) -> Callable[..., Project]:
+        return lambda project, value: _rewire(project, make(value))
+
+    with st.container(horizontal=True):
+        index = preference(
+            st.selectbox, "Node", first, options=range(first, len(nodes)), format_func=name_node
+        )
+        node = nodes[index]
+        allowed = network.output_activations if node.layer == nodes[-1].layer else list(_LABELS)
+        editor(
+            st.selectbox,
+            "Activation",
+            node.activation,
+            rewiring(lambda name: network.with_node(index, name, node.steepness)),
+            options=allowed,
+            format_func=_LABELS.get,
+        )
+        number_editor(
+            "Steepness",
+            node.steepness,
+            rewiring(lambda value: network.with_node(index, node.activation, value)),
+            help="Multiplies the node's sum before its activation.",
+        )
+    with st.container(horizontal=True):
+        free = [
+            source for source in range(network.graph.layers[node.layer].start) if source not in node.sources
+        ]
+        editor(
+            st.selectbox,
+            "Add a link from",
+            None,
+            rewiring(lambda source: network.with_link(source, index)),
+            options=free,
+            format_func=name_node,
+            help="It may skip layers.",
+        )
+        trimming = rewiring(lambda source: network.trimmed([network.graph.positions[source, index]]))
+        editor(
+            st.selectbox, "Trim the link from", None, trimming, options=node.sources, format_func=name_node
+        )
+
+
+def show_derived(session: Session) -> None:
+    def drop(index: int, project: Project) -> Project:
+        return project.with_design(project.design, project.derived[:index] + project.derived[index + 1 :])
+
+    editor(
+        st.text_input,
+        "Add a derived input",
+        "",
+        Project.with_derived,
+        place="derived",
+        placeholder="A formula of the inputs, such as x*y or sin(x)",
+    )
+    show_refusal("derived")
+    for index, formula in enumerate(session.project.derived):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(write(formula))
+            action("Remove", partial(drop, index), key=f"drop derived {index}", type="tertiary")
+
+
+def show_terms(session: Session, model: PowerSum) -> None:
+    """Choosing a term's inputs sets every free value back to 1, where the article's descent starts."""
+    is_absent = (model.locked[:-1].reshape(model.terms.shape) & (model.terms == 0))[:, 1:]
+    terms = [
+        [name for name, absent in zip(model.inputs, own, strict=True) if not absent] for own in is_absent
+    ]
+    has_constant = bool(not model.locked[-1] or model.parameters[-1])
+
+    def build(terms: list[list[str]]) -> None:
+        session.edit(
+            lambda p: _rewire(
+                p.with_design(f"power:{len(terms)}"), PowerSum.of(model.inputs, terms, constant=has_constant)
+            )
+        )
+
+    def set_constant(project: Project, is_on: bool) -> Project:
+        return _rewire(project, model.with_parameter(-1, float(is_on), locked=not is_on))
+
+    def set_term(index: int, names: list[str]) -> None:
+        build([names if other == index else own for other, own in enumerate(terms)])
+
+    show_design(session.project)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        padded = terms + [list(model.inputs)] * limits.POWER_TERMS
+        bound(
+            st.number_input,
+            "Terms",
+            len(terms),
+            lambda n: build(padded[:n]),
+            min_value=1,
+            max_value=limits.POWER_TERMS,
+            width=125,
+        )
+        for index, names in enumerate(terms):
+            bound(
+                st.multiselect,
+                f"Inputs in term {index + 1}",
+                names,
+                partial(set_term, index),
+                options=model.inputs,
+                width=210,
+            )
+        editor(st.toggle, "Constant", has_constant, set_constant)

@@ -1,0 +1,141 @@
+"""Showing figures, and turning gestures on the main plot into edits and views."""
+
+import threading
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from boxscan.core.charts.figure import Figure, Image
+from boxscan.core.charts.gestures import SELECTION, Gesture, read_gestures
+from boxscan.core.charts.spec import build_spec
+from boxscan.core.edits import add_row, find_row, move_row
+from boxscan.core.project import Project
+from boxscan.core.scanning.view import View
+from boxscan.core.tables.table import Cell
+
+from .state import Session, get_session, read_widget
+from .widgets import show_notes
+
+REMOVE = -1
+"""The tool that removes rows. The other tools are class indices."""
+
+
+@dataclass
+class Camera:
+    """Where the main plot looks. It stays put while rows come and go, until `subject` changes.
+
+    A new `epoch` tells the browser to drop its own pan and zoom. `seen` is the time of the last gesture.
+    """
+
+    subject: tuple[object, ...] = ()
+    view: View | None = None
+    is_placed_by_hand: bool = False
+    epoch: int = 0
+    seen: float = 0.0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def look_at(self, project: Project, subject: object) -> View:
+        home, subject = project.view(), (subject, project.title, project.plotted, project.roles.kind)
+        if (
+            self.view is None
+            or subject != self.subject
+            or (not self.is_placed_by_hand and not _suits(self.view, project))
+        ):
+            self.subject = subject
+            self.move(home, by_hand=False)
+        assert self.view is not None
+        return replace(home, x=self.view.x, y=self.view.y)
+
+    def move(self, view: View | None, *, by_hand: bool = True) -> None:
+        self.view, self.is_placed_by_hand, self.epoch = view, by_hand and view is not None, self.epoch + 1
+
+
+def _suits(view: View, project: Project) -> bool:
+    """Whether `view` holds every row, and isn't much too large for them."""
+    box = project.view(0.0)
+    corners = view.to_shares(np.array([box.x, box.y]).T)
+    if len(project.samples) < 3:
+        return bool((abs(view.to_shares(project.coordinates[:, box.axes]) - 0.5) < 0.502).all())
+    return bool((abs(corners - 0.5) < 0.502).all() and (corners[1] - corners[0]).max() > 0.02)
+
+
+def get_camera(session: Session) -> Camera:
+    return session.keep("camera", Camera)
+
+
+def get_view(session: Session) -> View:
+    return get_camera(session).look_at(session.project, session.workspace.number)
+
+
+def get_target(session: Session) -> Cell:
+    """The class or number that a click gives to its row."""
+    roles = session.project.roles
+    if roles.kind == "number":
+        number: float | None = session.kept.get("new value")
+        return number
+    tool = session.kept.get("tool", 1)
+    return roles.classes[tool if 0 <= tool < len(roles.classes) else -1] if roles.classes else None
+
+
+def take_gestures(session: Session) -> None:
+    """Apply whatever the main plot has reported that hasn't been applied yet."""
+    camera = get_camera(session)
+    report = read_widget("plot")
+    logs = [entry.get("log") for entry in report["selection"].get(SELECTION) or ()] if report else []
+    # No call to Streamlit may come in here: it could end the run halfway, when a newer one starts.
+    with camera.lock:
+        for log in logs:
+            for gesture in read_gestures(log, camera.seen) if isinstance(log, str) else ():
+                camera.seen = gesture.time
+                _apply(session, camera, gesture)
+
+
+def _apply(session: Session, camera: Camera, gesture: Gesture) -> None:
+    view = get_view(session)
+    if gesture.kind == "view":
+        x, y = zip(gesture.start, gesture.end, strict=True)
+        if gesture.row == camera.epoch:
+            camera.view, camera.is_placed_by_hand = replace(view, x=x, y=y), True
+            if not all(high - low > 1e-11 * abs(high) + 1e-200 for low, high in (x, y)):
+                camera.move(view)  # Zoomed in past what numbers can tell apart.
+        return
+    row = find_row(session.project, view, gesture.row, gesture.start) if gesture.row >= 0 else None
+    is_removing = gesture.kind == "erase" or (gesture.kind == "click" and session.kept.get("tool") == REMOVE)
+    if is_removing or gesture.kind == "drag":
+        if row is not None:
+            session.edit(
+                lambda p: p.without_rows([row]) if is_removing else move_row(p, view, row, gesture.end)
+            )
+    else:
+        session.edit(lambda p: add_row(p, view, gesture.end, get_target(session)))
+
+
+def show_plot(figure: Figure, height: int, *, is_editable: bool = True) -> None:
+    """The main plot, which pans and zooms. `figure` must have been drawn for `get_view`."""
+    camera = get_camera(get_session())
+    frame = {"epoch": camera.epoch, "seen": camera.seen, "editable": is_editable}
+    options = {"on_select": "rerun", "selection_mode": SELECTION}
+    _show(figure, height, "plot", frame, options)
+
+
+def show_figure(figure: Figure, height: int, key: str) -> None:
+    _show(figure, height, key, {}, {})
+
+
+def _show(figure: Figure, height: int, key: str, frame: dict[str, Any], options: dict[str, Any]) -> None:
+    shown: dict[int, Image] = get_session().keep(f"backdrops of {key}", dict)
+    latest, backdrop = max(shown, default=0), figure.backdrop
+    if backdrop != shown.get(latest):
+        # A new image is blank while it decodes, so the last one waits under it, if they cover the same area.
+        under = {latest: shown[latest]} if backdrop and shown and shown[latest][1:] == backdrop[1:] else {}
+        shown.clear()
+        shown.update({**under, latest + 1: backdrop} if backdrop else {})
+    spec = {
+        **build_spec(figure.kind, is_interactive=bool(options)),
+        "datasets": figure.to_datasets(frame, shown),
+    }
+    st.vega_lite_chart(spec=spec, height=height, width="stretch", key=key, **options)
+    with st.empty():
+        show_notes(figure.notes)
