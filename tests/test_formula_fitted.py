@@ -68,8 +68,8 @@ def test_a_curve_comes_back_in_its_own_form(form, center, units):
 
 def test_a_spiral_gets_no_formula():
     readout = read_example("spirals")
-    assert readout.rules[0].formula is None and readout.agreement < ENOUGH
-    assert readout.text.startswith("No short formula")
+    assert readout.rules[0].formula and not readout.is_good
+    assert "No short formula" in readout.text
     assert len(readout.rules[0].ladder) >= 3
 
 
@@ -108,7 +108,7 @@ def test_ignoring_a_rare_class_scores_badly():
     is_rare = np.hypot(*points.T) < 0.65
     model, readout = train(points, is_rare, 2)
     rule = readout.rules[0]
-    assert is_rare.mean() < 0.03 and rule.ladder[0].form == "line" and rule.ladder[0].agreement < 0.8
+    assert is_rare.mean() < 0.03 and next(f for f in rule.choices if f.form == "line").agreement < 0.8
     assert (run_printed(rule.closest.expression, model, points[is_rare]) > 0).all()
 
 

@@ -53,6 +53,12 @@ class Formula:
     differing: tuple[int, ...] = ()
     unrounded: Expression | None = None
     score: Expression | None = None
+    error: float | None = None
+    logit: Expression | None = None
+
+    @property
+    def terms(self) -> int:
+        return self.size
 
     @property
     def exact(self) -> bool:

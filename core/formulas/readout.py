@@ -1,8 +1,9 @@
 """Reading a short formula out of a model, and checking it."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from types import MappingProxyType
 
 import numpy as np
@@ -24,21 +25,45 @@ __all__ = ["ENOUGH", "Formula", "Readout", "Rule", "format_agreement", "read_for
 
 @dataclass(frozen=True)
 class Rule:
-    """`formula` is the simplest of `ladder` that agrees well enough, if any does. `text` tells all of it."""
+    """The formulas for a number or for one class, shortest first, and the one to show.
+
+    `formula` is None only if there is nothing to check one on. Unless it `is_good`, it is merely the best.
+    """
 
     label: str
     formula: Formula | None
-    ladder: tuple[Formula, ...]
-    text: str
+    choices: tuple[Formula, ...]
+    describe: Callable[[Formula | None], tuple[str, ...]] = field(compare=False, repr=False)
+
+    @property
+    def is_good(self) -> bool:
+        return self.formula is not None and self.formula.agreement >= ENOUGH
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.describe(self.formula)
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.formula.text, *self.notes] if self.formula else self.notes)
 
     @property
     def closest(self) -> Formula | None:
-        return self.formula or max(self.ladder, key=lambda formula: formula.agreement, default=None)
+        return self.formula
+
+    @property
+    def ladder(self) -> tuple[Formula, ...]:
+        return self.choices
+
+    def within(self, terms: int) -> "Rule":
+        """With the most accurate formula of at most so many terms, or else the shortest."""
+        fitting = [formula for formula in self.choices if formula.terms <= terms] or self.choices[:1]
+        return replace(self, formula=max(fitting, key=lambda formula: formula.agreement, default=None))
 
 
 @dataclass(frozen=True)
 class Readout:
-    """One rule, or one for each of many classes. `agreement` is that of the worst rule's closest formula."""
+    """One rule, or one for each of many classes. `agreement` is that of the worst rule."""
 
     rules: tuple[Rule, ...]
 
@@ -51,8 +76,21 @@ class Readout:
         return all(rule.formula and rule.formula.exact for rule in self.rules)
 
     @property
+    def is_good(self) -> bool:
+        return all(rule.is_good for rule in self.rules)
+
+    @property
     def agreement(self) -> float:
-        return min(rule.closest.agreement if rule.closest else 0.0 for rule in self.rules)
+        return min(rule.formula.agreement if rule.formula else 0.0 for rule in self.rules)
+
+    def within(self, terms: int) -> "Readout":
+        return Readout(tuple(rule.within(terms) for rule in self.rules))
+
+    def choosing(self, formula: Formula) -> "Readout":
+        """With `formula` shown by the rule that offers it."""
+        return Readout(
+            tuple(replace(rule, formula=formula) if formula in rule.choices else rule for rule in self.rules)
+        )
 
 
 def format_agreement(agreement: float, *, is_number: bool = False) -> str:
@@ -79,9 +117,8 @@ def read_formula(
         rows = Probes.of_rows(model, samples)
         if not len(rows.rows):
             cause = "The model has no finite answer for any row" if len(samples) else "There are no rows"
-            return Readout(
-                tuple(Rule(label, None, (), f"{cause}, so no formula can be checked.") for label in labels)
-            )
+            notes = (f"{cause}, so no formula can be checked.",)
+            return Readout(tuple(Rule(label, None, (), lambda _: notes) for label in labels))
         bench, rules, inputs = Bench(model, rows, origin), [], None
         leads = [label if _is_wordy(label) else f"{roles.target} is {label}" for label in labels]
         leads = leads if model.classes else labels
@@ -93,11 +130,11 @@ def read_formula(
                 inputs = inputs or rank_inputs(bench)
                 ladder += read_fitted(bench, inputs, index, lead)
             agreeing = [rung for rung in ladder if rung.agreement >= ENOUGH]
-            formula = min(agreeing, key=lambda rung: (rung.size, -rung.agreement), default=None)
-            rule = Rule(label, formula, tuple(ladder), "")
-            rules.append(replace(rule, text=_describe(rule, bench.space, is_number=index is None)))
-        if any(rule.formula for rule in rules) and (warning := _warn_of_poor_fit(model, rows, samples)):
-            rules[-1] = replace(rules[-1], text=f"{rules[-1].text}\n{warning}")
+            closest = max(ladder, key=lambda rung: rung.agreement)
+            formula = min(agreeing, key=lambda rung: (rung.size, -rung.agreement), default=closest)
+            warning = _warn_of_poor_fit(model, rows, samples) if done == len(labels) - 1 else ""
+            describe = partial(_describe, space=bench.space, warning=warning, is_number=index is None)
+            rules.append(Rule(label, formula, tuple(sorted(ladder, key=lambda rung: rung.terms)), describe))
     return Readout(tuple(rules))
 
 
@@ -118,17 +155,11 @@ def _is_wordy(label: str) -> bool:
     return any(map(str.isalpha, label))
 
 
-def _describe(rule: Rule, space: Space, *, is_number: bool) -> str:
-    formula, closest = rule.formula, rule.closest
-    if formula is None:
-        wanted = format_agreement(ENOUGH, is_number=is_number)
-        name = rule.label if is_number or _is_wordy(rule.label) else f"class {rule.label}"
-        text = f"No short formula for {name} agrees with the model well enough ({wanted} or more)."
-        if closest:
-            reached = format_agreement(closest.agreement, is_number=is_number)
-            text += f" The closest ({closest.form}) reaches {reached}."
-        return text
-    lines, whole = [formula.text], formula.whole_number_text
+def _describe(formula: Formula | None, space: Space, warning: str, *, is_number: bool) -> tuple[str, ...]:
+    assert formula
+    lines, whole = [], formula.whole_number_text
+    if formula.agreement < ENOUGH:
+        lines.append("No short formula describes this model well.")
     if space.origin.any() and formula.curve.columns and formula.score is None:
         axes = zip("xy", space.inputs, space.origin.tolist(), strict=False)
         meanings = " and ".join(f"{letter} = {write(shifted(name, center))}" for letter, name, center in axes)
@@ -144,4 +175,4 @@ def _describe(rule: Rule, space: Space, *, is_number: bool) -> str:
         listed = ", ".join(str(row + 1) for row in formula.differing[:8])
         more = f" and {count - 8:,} more" if count > 8 else ""
         lines.append(f"It differs from the model on row{'s' * (count > 1)} {listed}{more}.")
-    return "\n".join(lines)
+    return (*lines, warning) if warning else tuple(lines)
