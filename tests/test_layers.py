@@ -9,7 +9,7 @@ LAYERS = """
     errors shared_types limits caching
     expressions tables models fitting scanning formulas analysis challenges
     project optimizing results examples edits predicting scan_table homework reports
-    keeping session charts lessons api commands cli
+    keeping session charts lessons interop api commands cli
 """.split()  # noqa: SIM905
 
 
