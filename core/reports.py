@@ -7,11 +7,11 @@ from .challenges.challenge import Challenge, Score
 from .challenges.forcing import Plan
 from .fitting.selection.model_selection import Trial
 from .fitting.solvers.power.search import find_whole_number_columns
-from .fitting.stopping import format_mse
+from .fitting.stopping import TITLES, format_mse
 from .formulas.trimming import Trimming
 from .models.power_sum import PowerSum
 from .project import SEARCHES, Project
-from .results import CurveScore
+from .results import CurveScore, measure_fit
 from .scanning.proof import Proof
 from .scanning.sweep import Sweep
 from .shared_types import Array
@@ -31,6 +31,27 @@ def describe_design(project: Project) -> str:
         return "auto, for which line stands in until its search has run"
     has_chosen = project.design in SEARCHES and project.outcome is not None
     return project.design + f", which chose {project.chosen_design}" * has_chosen
+
+
+def describe_fit(project: Project) -> list[str]:
+    """What was fitted, and how well."""
+    roles, (training, held), outcome = project.roles, project.split, project.outcome
+
+    def errors(*, held_out: bool) -> str:
+        mse, wrong = measure_fit(project, held_out=held_out)
+        return f"MSE {mse:.6g}" if wrong is None else f"MSE {format_mse(mse)}, {count(wrong, 'row')} wrong"
+
+    lines = [
+        f"{roles.target} from {', '.join(roles.inputs)}, on {count(len(training), 'row')}",
+        f"Design: {describe_design(project)}. Aim: {project.aim}.",
+        *describe_trust(project),
+        f"Training rows: {errors(held_out=False)}",
+    ]
+    if len(held):
+        lines.append(f"Held out, {count(len(held), 'row')}: {errors(held_out=True)}")
+    if outcome:
+        lines.append(f"{TITLES[outcome.stop]}. {outcome.explanation}")
+    return lines
 
 
 def describe_error(trial: Trial) -> str:

@@ -1,4 +1,4 @@
-"""A figure is data alone: lines, dots, labels and images, which the one spec in `spec.py` draws.
+"""A figure is data alone: lines, dots, labels and images, which the one chart in `spec.py` draws.
 
 A new spec makes the browser rebuild its chart, with a flash. New data doesn't.
 """
@@ -134,7 +134,11 @@ class Figure:
         return points
 
     def to_datasets(self, frame: dict[str, float], images: Mapping[int, Image]) -> dict[str, bytes]:
-        """The spec's named data, as Arrow streams. An image with a new number is drawn over the others."""
+        """The chart's named data, as Arrow streams."""
+        return {name: _to_arrow(columns) for name, columns in self.to_tables(frame, images).items()}
+
+    def to_tables(self, frame: dict[str, float], images: Mapping[int, Image]) -> dict[str, dict[str, Any]]:
+        """The columns of each table that the chart reads. An image with a new number is drawn on top."""
         (x0, x1), (y0, y1) = self.view.x, self.view.y
         whole: dict[str, Any] = {
             "x0": x0,
@@ -167,7 +171,7 @@ class Figure:
         }
         if self.kind == "diagram":
             tables["stamps"] = _to_columns(("x", "y", "url", "size"), self.stamps)
-        return {name: _to_arrow(columns) for name, columns in tables.items()}
+        return tables
 
 
 def _to_columns(names: Sequence[str], rows: Sequence[Sequence[object]]) -> dict[str, Any]:

@@ -1,168 +1,243 @@
-"""The Vega-Lite spec that draws any `Figure`. Field names are fixed, and people's text arrives only as data.
+"""The Altair chart that draws any `Figure`, for the dashboard and for a notebook.
 
-It is written as plain data, because Altair refuses signals that listen to events.
+Field names are fixed, and people's text is never part of an expression.
 """
 
+import hashlib
+from collections.abc import Mapping
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
-from .figure import ChartKind
+import altair as alt
+import numpy as np
+
+from .figure import ChartKind, Figure, Style
 from .gestures import SELECTION, list_signals
 from .palette import INK, PAPER
 
-Spec: TypeAlias = dict[str, Any]
-
+_INK = "(luminance(background) > 0.4 ? '#1d2330' : '#eceef3')"
 _TICK_LABEL = (
     "abs(datum.value) >= 1e6 || (datum.value && abs(datum.value) < 1e-4) "
     "? format(datum.value, '.9~e') : format(datum.value, '.12~g')"
 )
+# Pixels. Fixed room for the tick labels keeps the plot from shifting as they change.
+_LABEL_ROOM = {"x": 18, "y": 46}
+_TICK_SPACING = {"x": 90, "y": 55}
+_TITLE_GAP = 4
 
 
 @cache
-def build_spec(kind: ChartKind, *, is_interactive: bool) -> Spec:
-    """Don't change the result: it is shared."""
-    zoomed = "zoom && zoom.epoch === frame.epoch ? zoom : " * is_interactive
-    return {
-        "params": [
-            {"name": "frame", "expr": "data('frame')[0]"},
-            {"name": "ink", "expr": "luminance(background) > 0.4 ? '#1d2330' : '#eceef3'"},
-            *(list_signals() if is_interactive else ()),
-            {"name": "shown", "expr": zoomed + "{x: [frame.x0, frame.x1], y: [frame.y0, frame.y1]}"},
-        ],
-        "layer": _stack_layers(kind, is_interactive),
-        "config": {"view": {"stroke": None}, "mark": {"invalid": None}},
-        "padding": {"left": 2, "right": 12, "top": 4, "bottom": 2},
-        "usermeta": {"embedOptions": {"renderer": "svg"}},
-    }
-
-
-def _stack_layers(kind: ChartKind, is_interactive: bool) -> list[Spec]:
-    placed, clip = _place(kind), kind != "diagram"
-    url = {"field": "url", "type": "nominal"}
-    corners = {"x": {**placed["x"], "field": "x0"}, "y": {**placed["y"], "field": "y0"}}
-    corners |= {"x2": {"field": "x1"}, "y2": {"field": "y1"}, "url": url, "key": {"field": "number"}}
-    images = _layer("images", "image", corners, clip=True, aspect=False)
-    # Heat maps are opaque, so that an old one can wait under the new. A veil suits them to the theme.
-    cursor = "frame.editable ? 'crosshair' : 'grab'" if is_interactive else "'default'"
-    veil = _layer("frame", "rect", {}, fill="background", opacity=0.66, cursor=cursor)
-    lines = _layer(
-        "points",
-        "line",
-        {**placed, "detail": {"field": "line", "type": "nominal"}},
-        clip=clip,
-        order=False,
-        stroke=_paint("color"),
-        fill=_paint("fill"),
-        strokeWidth="datum.width",
-        strokeDash="datum.dash ? [datum.dash, 1 + 0.7 * datum.dash] : [1, 0]",
-        strokeJoin="'round'",
-        opacity="datum.opacity",
-        tooltip="datum.fill === 'transparent' ? datum.tip : ''",
-        cursor=cursor,
-    )
-    styles = {"data": {"name": "styles"}, "key": "line"}
-    styles["fields"] = ["color", "width", "dash", "opacity", "fill", "tip"]
-    lines["transform"] = [{"lookup": "line", "from": styles}]
-    dots = _layer(
-        "dots",
-        "point",
-        placed,
-        clip=clip,
-        fill=_paint("fill"),
-        stroke=_paint("edge"),
-        strokeWidth="datum.fill === 'transparent' ? 1.6 : 0.8",
-        shape="datum.shape",
-        size="datum.size",
-        opacity="datum.opacity",
-        tooltip="datum.tip",
-        cursor="frame.editable && datum.row >= 0 ? 'move' : 'default'",
-    )
-    text = {name: f"datum.{name}" for name in ("text", "align", "dx", "dy")}
-    labels = _layer("labels", "text", placed, clip=clip, fill=_paint("color"), fontSize=12, limit=150, **text)
-    between = []
-    if kind == "diagram":
-        between.append(
-            _layer("stamps", "image", {**placed, "url": url}, width="datum.size", height="datum.size")
+def build_spec(kind: ChartKind, *, is_interactive: bool) -> dict[str, Any]:
+    """The dashboard's chart, whose data arrives by name, so a redraw doesn't rebuild it. It is shared."""
+    zoomed = "zoom && zoom.epoch === frame.epoch ? zoom : " if is_interactive else ""
+    chart = _Builder(kind, None, is_interactive).build()
+    spec: dict[str, Any] = (
+        chart.add_params(
+            alt.param("frame", expr="data('frame')[0]"),
+            alt.param("shown", expr=zoomed + "{x: [frame.x0, frame.x1], y: [frame.y0, frame.y1]}"),
         )
+        .properties(padding={"left": 2, "right": 12, "top": 4, "bottom": 2})
+        .properties(usermeta={"embedOptions": {"renderer": "svg"}})
+        .to_dict()
+    )
+    spec["config"] = {"view": {"stroke": None}}
     if is_interactive:
-        # A ring shows where a row is going, from the press until the server has answered.
-        ring = {
+        # Vega takes signals that listen to events, but the Vega-Lite schema has no place for them.
+        spec["params"] += list_signals()
+    return spec
+
+
+def to_chart(figure: Figure, width: int = 560, height: int = 380) -> alt.LayerChart:
+    """A chart that holds its own data, and can be layered, put beside others and saved."""
+    chart: alt.LayerChart = (
+        _Builder(figure.kind, figure, False).build().properties(width=width, height=height)
+    )
+    if figure.notes:
+        chart = chart.properties(
+            title=alt.Title(figure.notes, fontSize=11, fontWeight="normal", orient="bottom")
+        )
+    return chart
+
+
+class _Builder:
+    """Without a `figure`, the layers read named data, and the view and titles come from its `frame`."""
+
+    def __init__(self, kind: ChartKind, figure: Figure | None, is_interactive: bool) -> None:
+        self.kind, self.figure, self.is_interactive = kind, figure, is_interactive
+        self.tables = figure.to_tables({}, {0: figure.backdrop} if figure.backdrop else {}) if figure else {}
+        self.cursor = "frame.editable ? 'crosshair' : 'grab'" if is_interactive else "'default'"
+        self.clip = kind != "diagram"
+
+    def build(self) -> alt.LayerChart:
+        layers = [*self._draw_backdrop(), self._draw_lines()]
+        if self.kind == "diagram":
+            stamps = self._mark("stamps", "image", width="datum.size", height="datum.size")
+            layers.append(stamps.encode(**self._place(), url="url:N"))
+        elif self.figure is None:
+            layers += self._draw_titles()
+        if self.is_interactive:
+            layers.append(self._draw_ring())
+        layers += [self._draw_dots(), self._draw_labels(), self._draw_legend()]
+        # The legend's scale is this chart's own, whatever is layered on it or put beside it.
+        chart: alt.LayerChart = alt.layer(*layers).resolve_scale(strokeDash="independent")
+        return chart
+
+    def _data(self, table: str, *, is_named: bool = False) -> Any:
+        if self.figure is None:
+            return alt.NamedData(name=table)
+        rows = _to_records(self.tables[table])
+        name = f"{table}_{hashlib.sha256(repr(rows).encode()).hexdigest()[:12]}"
+        return alt.InlineData(values=rows, name=name) if is_named else alt.InlineData(values=rows)
+
+    def _mark(self, data: Any, mark: Any, **properties: object) -> alt.Chart:
+        """A mark on a table of the figure. Properties given as text are Vega expressions."""
+        settings: dict[str, Any] = {"aria": False, "tooltip": None, "invalid": None}
+        settings |= {key: alt.ExprRef(v) if isinstance(v, str) else v for key, v in properties.items()}
+        return alt.Chart(
+            self._data(data) if isinstance(data, str) else data, mark=alt.MarkDef(mark, **settings)
+        )
+
+    def _place(self, x: str = "x", y: str = "y") -> dict[str, Any]:
+        return {
+            "x": alt.X(f"{x}:Q", scale=self._scale("x"), axis=self._axis("x", "width")),
+            "y": alt.Y(f"{y}:Q", scale=self._scale("y"), axis=self._axis("y", "height")),
+        }
+
+    def _scale(self, name: str) -> alt.Scale:
+        domain = list(getattr(self.figure.view, name)) if self.figure else alt.ExprRef(f"shown.{name}")
+        if self.kind == "log" and name == "y":
+            return alt.Scale(domain=domain, nice=False, type="log")
+        return alt.Scale(domain=domain, nice=False, zero=False)
+
+    def _axis(self, name: str, length: str) -> alt.Axis | None:
+        if self.kind == "diagram":
+            return None
+        is_log = self.kind == "log" and name == "y"
+        return alt.Axis(
+            title=getattr(self.figure, f"{name}_title") if self.figure else None,
+            titlePadding=_TITLE_GAP,
+            minExtent=_LABEL_ROOM[name],
+            maxExtent=_LABEL_ROOM[name],
+            grid=False,
+            domain=True,
+            ticks=True,
+            labelExpr=_TICK_LABEL,
+            labelPadding=3,
+            labelOverlap=True,
+            labelSeparation=6,
+            tickSize=4,
+            tickCount=4 if is_log else alt.ExprRef(f"ceil({length} / {_TICK_SPACING[name]})"),
+        )
+
+    def _draw_titles(self) -> list[alt.Chart]:
+        """An axis title can't be an expression, so titles that come with the data are text marks."""
+        look = {"fill": _INK, "opacity": 0.7, "fontSize": 13}
+        below, beside = (_LABEL_ROOM[name] + _TITLE_GAP for name in "xy")
+        across = {"x": "width / 2", "y": f"height + {below}", "baseline": "'top'", "limit": "width"}
+        up = {"x": -beside, "y": "height / 2", "baseline": "'bottom'", "limit": "height", "angle": 270}
+        return [
+            self._mark("frame", "text", text="datum.x_title", **across, **look),
+            self._mark("frame", "text", text="datum.y_title", **up, **look),
+        ]
+
+    def _draw_backdrop(self) -> list[alt.Chart]:
+        images = self._mark("images", "image", clip=True, aspect=False).encode(
+            **self._place("x0", "y0"), x2="x1", y2="y1", url="url:N", key="number:Q"
+        )
+        # Heat maps are opaque, so that an old one can wait under the new. A veil suits them to the theme.
+        veil = self._mark("frame", "rect", fill="background", opacity=0.66, cursor=self.cursor)
+        if self.is_interactive:
+            # The signals fill this selection themselves, so it listens to an event that never comes.
+            never = "pointerdown[false]"
+            veil = veil.add_params(
+                alt.selection_point(SELECTION, fields=["log"], on=never, clear=False, toggle=False)
+            )
+        return [images, veil] if self.figure is None or self.figure.backdrop else []
+
+    def _draw_lines(self) -> alt.Chart:
+        lines = self._mark(
+            "points",
+            "line",
+            clip=self.clip,
+            order=False,
+            stroke=_paint("color"),
+            fill=_paint("fill"),
+            strokeWidth="datum.width",
+            strokeDash="datum.dash ? [datum.dash, 1 + 0.7 * datum.dash] : [1, 0]",
+            strokeJoin="'round'",
+            opacity="datum.opacity",
+            tooltip="datum.fill === 'transparent' ? datum.tip : ''",
+            cursor=self.cursor,
+        )
+        styles = alt.LookupData(self._data("styles"), "line", [*Style._fields, "tip"])
+        return lines.encode(**self._place(), detail="line:N").transform_lookup("line", from_=styles)
+
+    def _draw_ring(self) -> alt.Chart:
+        """It shows where a row is going, from the press until the server has answered."""
+        at = {
             "x": "scale('x', hand[0])",
             "y": "scale('y', hand[1])",
             "size": "hand[2] > frame.seen ? 170 : 0",
         }
-        between.append(
-            _layer("frame", "point", {}, clip=True, filled=False, stroke="ink", opacity=0.8, **ring)
+        return self._mark("frame", "point", clip=True, filled=False, stroke=_INK, opacity=0.8, **at)
+
+    def _draw_dots(self) -> alt.Chart:
+        is_movable = "frame.editable && datum.row >= 0" if self.is_interactive else "false"
+        return self._mark(
+            "dots",
+            "point",
+            clip=self.clip,
+            fill=_paint("fill"),
+            stroke=_paint("edge"),
+            strokeWidth="datum.fill === 'transparent' ? 1.6 : 0.8",
+            shape="datum.shape",
+            size="datum.size",
+            opacity="datum.opacity",
+            tooltip="datum.tip",
+            cursor=f"{is_movable} ? 'move' : 'default'",
+        ).encode(**self._place())
+
+    def _draw_labels(self) -> alt.Chart:
+        text = {name: f"datum.{name}" for name in ("text", "align", "dx", "dy")}
+        labels = self._mark(
+            "labels", "text", clip=self.clip, fill=_paint("color"), fontSize=12, limit=150, **text
         )
-        # The signals fill this selection themselves, so it listens to an event that never comes.
-        select = {
-            "type": "point",
-            "fields": ["log"],
-            "on": "pointerdown[false]",
-            "clear": False,
-            "toggle": False,
-        }
-        veil["params"] = [{"name": SELECTION, "select": select}]
-    return [images, veil, lines, *between, dots, labels, _draw_legend()]
+        return labels.encode(**self._place())
 
-
-def _layer(data: str, mark: str, encoding: Spec, **properties: object) -> Spec:
-    """A mark on the named data. Properties given as text are Vega expressions."""
-    settings = {
-        name: {"expr": value} if isinstance(value, str) else value for name, value in properties.items()
-    }
-    return {
-        "data": {"name": data},
-        "mark": {"type": mark, "aria": False, "tooltip": None, **settings},
-        "encoding": encoding,
-    }
+    def _draw_legend(self) -> alt.Chart:
+        """Vega-Lite makes a legend only for a scale, so this one has a scale that changes nothing."""
+        keys = self._data("keys", is_named=True)
+        key = f"(data('{keys.name}')[datum.index] || {{}})"
+        key_width = self.tables["frame"]["key_width"][0] if self.figure else "frame.key_width"
+        legend = alt.Legend(
+            title=None,
+            orient="top",
+            direction="horizontal",
+            offset=6,
+            padding=0,
+            columns=alt.ExprRef(f"max(1, floor(width / {key_width}))"),
+            columnPadding=12,
+            rowPadding=1,
+            gridAlign="none",
+            labelLimit=170,
+            labelFontSize=12,
+            symbolSize=90,
+            symbolStrokeWidth=2,
+            symbolOpacity=1,
+            symbolType=alt.ExprRef(f"{key}.shape"),
+            symbolFillColor=alt.ExprRef(_paint("fill", key)),
+            symbolStrokeColor=alt.ExprRef(_paint("edge", key)),
+        )
+        scale = alt.Scale(domain=alt.ExprRef(f"pluck(data('{keys.name}'), 'name')"), range=[[1, 0]])
+        rule = self._mark(keys, "rule", x=0, x2=0, y=0, y2=0)
+        return rule.encode(strokeDash=alt.StrokeDash("name:N", scale=scale, legend=legend))
 
 
 def _paint(name: str, datum: str = "datum") -> str:
     color = f"{datum}.{name}"
-    return f"{color} === '{INK}' ? ink : {color} === '{PAPER}' ? background : {color}"
+    return f"{color} === '{INK}' ? {_INK} : {color} === '{PAPER}' ? background : {color}"
 
 
-def _place(kind: ChartKind) -> Spec:
-    """The x and y encodings. Fixed extents keep the plot from shifting as tick labels change."""
-    channels = {}
-    for name, extent, length, spacing in (("x", 18, "width", 90), ("y", 46, "height", 55)):
-        is_log = kind == "log" and name == "y"
-        axis: Spec = {
-            "title": {"expr": f"frame.{name}_title"},
-            "titleLimit": {"expr": length},
-            "titlePadding": 4,
-        }
-        axis |= {"minExtent": extent, "maxExtent": extent, "grid": False, "domain": True, "ticks": True}
-        axis |= {"labelExpr": _TICK_LABEL, "labelPadding": 3, "labelOverlap": True, "labelSeparation": 6}
-        axis |= {"tickSize": 4, "tickCount": 4 if is_log else {"expr": f"ceil({length} / {spacing})"}}
-        scale: Spec = {"type": "log"} if is_log else {"zero": False}
-        channels[name] = {
-            "field": name,
-            "type": "quantitative",
-            "scale": {**scale, "domain": {"expr": f"shown.{name}"}, "nice": False},
-            "axis": None if kind == "diagram" else axis,
-        }
-    return channels
-
-
-def _draw_legend() -> Spec:
-    legend: Spec = {"title": None, "orient": "top", "direction": "horizontal", "offset": 6, "padding": 0}
-    legend |= {
-        "symbolSize": 90,
-        "symbolStrokeWidth": 2,
-        "symbolOpacity": 1,
-        "labelLimit": 170,
-        "labelFontSize": 12,
-    }
-    legend |= {"columnPadding": 12, "rowPadding": 1, "gridAlign": "none"}
-    legend["columns"] = {"expr": "max(1, floor(width / frame.key_width))"}
-    # Vega-Lite makes a legend only for a scale, so this one has a scale that changes nothing.
-    key = "(data('keys')[datum.index] || {})"
-    legend["symbolType"] = {"expr": f"{key}.shape"}
-    legend["symbolFillColor"], legend["symbolStrokeColor"] = (
-        {"expr": _paint(n, key)} for n in ("fill", "edge")
-    )
-    scale = {"domain": {"expr": "pluck(data('keys'), 'name')"}, "range": [[1, 0]]}
-    encoding = {"strokeDash": {"field": "name", "type": "nominal", "scale": scale, "legend": legend}}
-    return _layer("keys", "rule", encoding, x=0, x2=0, y=0, y2=0)
+def _to_records(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
+    listed = (np.asarray(values).tolist() for values in columns.values())
+    return [dict(zip(columns, row, strict=True)) for row in zip(*listed, strict=True)]

@@ -1,7 +1,7 @@
 """How to fit: the optimizer and its knobs."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from ..errors import InputError
 
@@ -40,12 +40,16 @@ class Settings:
     standardize: bool = True
 
     def __post_init__(self) -> None:
+        for name, choices in _CHOICES:
+            if (value := getattr(self, name)) not in choices:
+                raise InputError(f"There is no {name} {value!r}. Use one of: {', '.join(choices)}.")
         for name, lowest, highest in _RANGES:
             value = getattr(self, name)
             if value is not None and not lowest <= value <= highest:
                 raise InputError(f"The {name} must lie between {lowest:g} and {highest:,.12g}, not {value}.")
 
 
+_CHOICES = (("optimizer", get_args(OptimizerName)), ("loss", get_args(LossName)))
 _RANGES = (
     ("seed", 0, 2**32),
     ("goal", 0, 1),

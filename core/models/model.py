@@ -95,6 +95,7 @@ class Model(Predictor):
         return super().explain_gap(point) if is_defined else "a derived input has no value here"
 
     def scores(self, points: Array) -> Array:
+        points = self.as_points(points)
         scores = np.empty((len(points), self.output_count))
         evaluator = None
         with np.errstate(all="ignore"):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -52,9 +52,17 @@ class Predictor(ABC):
         """Why there is no answer at `point`."""
         return "the result is too large"
 
+    def as_points(self, rows: Any) -> Array:
+        """`rows` as an array of points. A DataFrame's columns are matched by name, whatever their order."""
+        if not hasattr(rows, "columns"):
+            return np.asarray(rows, float)
+        from ..tables.frames import from_frame  # Only a caller that has a DataFrame pays for pandas.
+
+        return from_frame(rows).numbers(self.inputs)
+
     def outputs(self, points: Array) -> Array:
         """The prediction, the probability of class 1, or that of each class: shape (rows, outputs)."""
-        scores = self.scores(points)
+        scores = self.scores(self.as_points(points))
         if self.classes > 2:
             return softmax(scores.T).T
         if self.classes == 2:
@@ -63,7 +71,7 @@ class Predictor(ABC):
 
     def predict(self, points: Array) -> Array:
         """A number for each point, or a class index. Outside the domain: NaN, or -1."""
-        scores = self.scores(points)
+        scores = self.scores(self.as_points(points))
         if not self.classes:
             return np.where(np.isfinite(scores[:, 0]), scores[:, 0], np.nan)
         chosen = scores.argmax(axis=1) if self.classes > 2 else (scores[:, 0] > 0).astype(int)

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import streamlit as st
 
+from boxscan.core.session.jobs import Job
 from boxscan.core.session.scheduler import take_turn
 
 from .plots import take_gestures
@@ -26,6 +28,13 @@ _WAIT_SECONDS = 0.3
 _POLL_SECONDS = 0.2
 
 
+@dataclass
+class _Waiting:
+    """The job that a redraw has already waited for."""
+
+    job: Job | None = None
+
+
 @contextmanager
 def shell(title: str, *, is_live: bool = False) -> Iterator[Session]:
     """A page that `is_live` is redrawn throughout a long fit. The others are redrawn when it ends."""
@@ -40,12 +49,13 @@ def _frame_page(title: str, is_live: bool) -> Iterator[Session]:
     sync_address(session)
     workspace.refit_if_due()
     job = workspace.job
-    if job is not None and session.kept.get("awaited") is not job:
-        session.kept["awaited"] = job
+    waiting = session.state(_Waiting)
+    if job is not None and waiting.job is not job:
+        waiting.job = job
         workspace.wait(_WAIT_SECONDS)
     is_running = not workspace.wait(0)
     if not is_running:
-        session.kept.pop("awaited", None)
+        waiting.job = None
     st.set_page_config(f"{title} · boxscan", "🩻", "wide")
     st.html(_STYLE)
     _show_navigation(session)

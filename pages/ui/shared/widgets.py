@@ -4,6 +4,7 @@ import html
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, cast
 
 import streamlit as st
@@ -11,6 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from boxscan.core.errors import InputError
 from boxscan.core.expressions.parsing import ParseError
+from boxscan.core.models.predictor import Predictor
 from boxscan.core.project import Project
 from boxscan.core.session.scheduler import Throttle
 from boxscan.core.shared_types import Progress
@@ -22,6 +24,17 @@ from .state import claim_key, get_session, read_widget
 T = TypeVar("T")
 
 _PATIENCE = 0.35
+
+
+class _Spellings(dict[float | None, str]):
+    """How the person last typed the number in a box."""
+
+
+@dataclass
+class _Work:
+    """The model on which the person stopped a piece of slow work."""
+
+    stopped_on: Predictor | None = None
 
 
 def plain(text: str) -> str:
@@ -102,17 +115,26 @@ def action(label: str, change: Callable[[Project], Project], *, place: str = "pa
     st.button(label, on_click=editing(change, place), **options)
 
 
+def get_preference(key: str, default: T) -> T:
+    """The value of the `preference` with this key or label."""
+    return cast(T, get_session().kept.get(key, default))
+
+
+def set_preference(key: str, value: object) -> None:
+    get_session().kept[key] = value
+
+
 def preference(widget: Callable[..., Any], label: str, default: T, **options: Any) -> T:
     """A widget on a viewing choice, which lasts across pages and isn't part of the project."""
-    kept, key = get_session().kept, options.setdefault("key", label)
-    value: Any = kept.get(key, default)
+    key = options.setdefault("key", label)
+    value: Any = get_preference(key, default)
     if "options" in options and any(
         v not in options["options"] for v in (value if isinstance(value, list) else [value])
     ):
         value = default
     if "max_value" in options:
         value = min(max(options["min_value"], value), options["max_value"])
-    bound(widget, label, value, lambda new: kept.update({key: new}), **options)
+    bound(widget, label, value, lambda new: set_preference(key, new), **options)
     return cast(T, value)
 
 
@@ -129,7 +151,7 @@ def number_editor(
     """A number typed as text, so that any size works, and a decimal comma is never misread."""
 
     # Keeping the person's own spelling keeps the box, and with it the keyboard's focus.
-    spellings: dict[float | None, str] = get_session().keep(f"spelling of {options.get('key', label)}", dict)
+    spellings = get_session().state(_Spellings, options.get("key", label))
 
     def read(project: Project, text: str) -> Project:
         spellings.clear()
@@ -167,25 +189,25 @@ class _Meter:
             return
         self.due = time.monotonic() + 0.1
         if self.bar is None:
-            row, kept = self.slot.container(horizontal=True, vertical_alignment="center"), get_session().kept
+            row, session = self.slot.container(horizontal=True, vertical_alignment="center"), get_session()
             self.bar = row.empty()
-            row.button(
-                "Stop",
-                key=f"stop {self.name}",
-                on_click=kept.__setitem__,
-                args=(f"stopped {self.name}", get_session().project.model),
-            )
+            stopping = (session.state(_Work, self.name), "stopped_on", session.project.model)
+            row.button("Stop", key=f"stop {self.name}", on_click=setattr, args=stopping)
         # Any call to Streamlit ends this run if the person has clicked since, which is how Stop works.
         self.bar.progress(min(1.0, max(0.0, share)), plain(doing))
+
+
+def resume(name: str) -> None:
+    """Let the work that `compute` does under `name` run again after a Stop."""
+    get_session().state(_Work, name).stopped_on = None
 
 
 def compute(
     name: str, work: Callable[[Progress], T], refusal: Literal["error", "note"] = "error"
 ) -> T | None:
     """The result of `work`, or None if it was stopped or refused its input, either of which is shown."""
-    kept = get_session().kept
-    if kept.get(f"stopped {name}") is get_session().project.model:
-        st.button(f"Stopped. Resume {name}", on_click=kept.pop, args=(f"stopped {name}", None))
+    if get_session().state(_Work, name).stopped_on is get_session().project.model:
+        st.button(f"Stopped. Resume {name}", on_click=resume, args=(name,))
         return None
     meter = _Meter(name)
     try:

@@ -1,0 +1,222 @@
+"""What `import boxscan` offers: DataFrames in, and DataFrames and Altair charts out."""
+
+import os
+import textwrap
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from . import limits
+from .charts.diagram import draw_diagram
+from .charts.figure import Figure
+from .charts.plot import draw_plot, trace_model
+from .commands.console import read_bytes
+from .commands.projects import open_project, require_free_path, save_project
+from .errors import InputError
+from .examples import EXAMPLES, load_example
+from .fitting.selection.model_selection import Aim
+from .formulas.formatting import Formula
+from .models.network import Network
+from .optimizing import optimize
+from .predicting import predict_table
+from .project import Project
+from .reports import describe_fit
+from .results import find_readout
+from .starting import start_project
+from .tables.frames import from_frame, name_column, to_frame, to_series
+from .tables.guessing import find_column
+from .tables.reading import ReadOptions, read_table
+from .tables.table import Table
+
+if TYPE_CHECKING:
+    import altair as alt
+
+Rows: TypeAlias = pd.DataFrame | Mapping[Any, Any] | Sequence[Mapping[Any, Any]] | str | os.PathLike[str]
+"""A DataFrame, the columns or records that make one, or the path of a table file."""
+
+_TITLE_CHARACTERS = 95
+_DIAGRAM_SIZE = (720, 400)  # pixels
+
+
+def fit(
+    table: Rows,
+    target: Hashable = None,
+    *,
+    inputs: Iterable[Hashable] | None = None,
+    design: str = "auto",
+    aim: Aim | None = None,
+    seed: int = 0,
+    held_out: float = 0.0,
+    positive: object = None,
+    **options: Any,
+) -> "Result":
+    """Learn the column `target` from `inputs`, by default every usable column.
+
+    The other options are those of `boxscan fit`, such as `kind`, `center`, `derived`, `optimizer` and `rate`.
+    """
+    frame, read, notes = _read(table)
+    if isinstance(table, str | os.PathLike):
+        options.setdefault("title", Path(table).stem)
+    project, guesses = start_project(
+        read,
+        None if target is None else name_column(target),
+        inputs=None if inputs is None else list(map(name_column, _listed(inputs))),
+        positive=None if positive is None else str(positive),
+        design=design,
+        aim=aim,
+        seed=seed,
+        held_out=held_out,
+        **options,
+    )
+    return Result(optimize(project)[0], (*notes, *guesses), _keep_labels(project, frame))
+
+
+def example(name: str = "cubic") -> "Result":
+    """One of the dashboard's examples, optimized."""
+    if name not in EXAMPLES:
+        raise InputError(f"There is no example {name!r}. Use one of: {', '.join(EXAMPLES)}.")
+    return Result(optimize(load_example(name))[0])
+
+
+def load(path: str | os.PathLike[str]) -> "Result":
+    """A project file, as the dashboard, the command line or `Result.save` wrote it."""
+    return Result(open_project(os.fspath(path)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A fitted `project`, with `notes` on how its table was read. Nothing changes it."""
+
+    project: Project
+    notes: tuple[str, ...] = ()
+    _labels: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return to_frame(self.project.table)
+
+    @property
+    def formula(self) -> Formula | None:
+        return find_readout(self.project).rules[0].closest
+
+    def predict(self, rows: Rows) -> pd.DataFrame:
+        """The answers, on the index of `rows`. Inputs are matched by name, and other columns are ignored."""
+        roles = self.project.roles
+        frame, table, _ = _read(rows, ReadOptions(keep_unreadable=True, numeric=roles.inputs))
+        answered = predict_table(self.project, table)
+        answers = {column.name: pd.Series(column.values) for column in answered.columns[len(table.columns) :]}
+        if roles.classes:
+            labels = {**_keep_labels(self.project, None), **self._labels}
+            answers["prediction"] = answers["prediction"].map(labels)
+        return pd.DataFrame(answers).set_axis(range(len(table)) if frame is None else frame.index)
+
+    def add_rows(self, rows: Rows) -> "Result":
+        """Re-optimized with these rows, which are to be met, just as clicks on the plot are."""
+        roles, given = self.project.roles, _read(rows)[1]
+        for name in (*roles.inputs, roles.target):
+            find_column(given, name)
+        cells = {
+            find_column(self.project.table, column.name).name: column.values.tolist()
+            for column in given.columns
+        }
+        added = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+        return replace(self, project=optimize(replace(self.project.with_rows(added), refits=True))[0])
+
+    def boundary(self, x: Hashable = None, y: Hashable = None) -> pd.DataFrame:
+        """The points at which the predicted class changes, in order along each `piece`."""
+        project = self._plotting(x, y)
+        if not project.has_boundary:
+            raise InputError("A boundary needs classes and at least two inputs. Try plot() or formula.")
+        pieces = trace_model(project, project.model, project.view())
+        points = pd.DataFrame(np.concatenate([np.empty((0, 2)), *pieces]), columns=list(project.plotted))
+        numbers = np.repeat(np.arange(len(pieces)), [len(piece) for piece in pieces])
+        points.insert(0, "piece", numbers, allow_duplicates=True)
+        return points
+
+    def plot(self, x: Hashable = None, y: Hashable = None, curves: Iterable[str] = ()) -> "alt.LayerChart":
+        """The rows and the model over two inputs, with reference `curves` such as "y = x + 1"."""
+        project = self._plotting(x, y)
+        for text in _listed(curves):
+            project = project.with_curve(text)
+        return _to_chart(draw_plot(project))
+
+    def plot_network(self) -> "alt.LayerChart":
+        model = self.project.model
+        if not isinstance(model, Network):
+            raise InputError("This model has no layers to draw. See its formula.")
+        return _to_chart(draw_diagram(model, _DIAGRAM_SIZE[1]), *_DIAGRAM_SIZE)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a project file. It replaces a project file, and no other kind."""
+        require_free_path(os.fspath(path))
+        save_project(self.project, os.fspath(path))
+
+    def __repr__(self) -> str:
+        return "\n".join([*describe_fit(self.project), find_readout(self.project).text, *self.notes])
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        """For Jupyter: the plot, under the error and the formula."""
+        import altair as alt
+
+        text = repr(self)
+        first, *rest = (part for line in text.splitlines() for part in textwrap.wrap(line, _TITLE_CHARACTERS))
+        title = alt.Title(first, subtitle=rest, anchor="start", subtitleFontSize=12, subtitleLineHeight=17)
+        bundle = alt.vconcat(self.plot(), title=title)._repr_mimebundle_(**options)
+        data, *metadata = bundle if isinstance(bundle, tuple) else (bundle,)
+        return {**(data or {}), "text/plain": text}, *(metadata or [{}])
+
+    def _plotting(self, x: Hashable, y: Hashable) -> Project:
+        """The project with these inputs on its axes. An axis that isn't named keeps its input, if it can."""
+        project, inputs = self.project, self.project.roles.inputs
+        named = [None if at is None else find_column(project.table, name_column(at)).name for at in (x, y)]
+        if len(inputs) == 1 and all(
+            name in (None, own) for name, own in zip(named, project.plotted, strict=True)
+        ):
+            return project
+        chosen = [name for name in named if name is not None]
+        if not set(chosen) <= set(inputs) or len(set(chosen)) < len(chosen):
+            raise InputError(f"x and y must be two different inputs, out of: {', '.join(inputs)}.")
+        spare = (name for name in project.plotted if name not in chosen)
+        return replace(project, axes=tuple(name or next(spare) for name in named))
+
+
+def _read(
+    rows: Rows,
+    options: ReadOptions = ReadOptions(),  # noqa: B008 (it is immutable)
+) -> tuple[pd.DataFrame | None, Table, tuple[str, ...]]:
+    """The DataFrame, unless `rows` is a file; the table; and notes on how it was read."""
+    if isinstance(rows, str | os.PathLike):
+        reading = read_table(read_bytes(os.fspath(rows), limits.FILE_BYTES), options)
+        skipped = (f"Line {line} is left out: {reason}." for line, reason in reading.skipped)
+        return None, reading.table, (*reading.notes, *skipped)
+    is_one_row = isinstance(rows, pd.Series) or (
+        isinstance(rows, Mapping) and all(map(pd.api.types.is_scalar, rows.values()))
+    )
+    try:
+        frame = pd.DataFrame([rows] if is_one_row else rows)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A table is a DataFrame or the path of a file ({error})") from None
+    return frame, from_frame(frame), ()
+
+
+def _keep_labels(project: Project, frame: pd.DataFrame | None) -> dict[str, object]:
+    """Each class as the table has it, so that a prediction equals the value that it predicts."""
+    table, target = project.table, project.roles.target
+    if not project.roles.classes:
+        return {}
+    values = to_series(table[target]) if frame is None else frame.iloc[:, table.names.index(target)]
+    return {label: value for label, value in zip(table[target].labels, values, strict=True) if label}
+
+
+def _listed(given: Iterable[Any]) -> list[Any]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _to_chart(figure: Figure, *size: int) -> "alt.LayerChart":
+    from .charts.spec import to_chart  # Altair takes a while to load.
+
+    return to_chart(figure, *size)

@@ -1,0 +1,47 @@
+"""From a table and a few choices to a project, in the same way for the command line and for Python."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+from .errors import InputError
+from .fitting.selection.model_selection import Aim
+from .fitting.settings import Settings
+from .project import Project
+from .tables.guessing import guess_roles, require_trainable
+from .tables.roles import Kind
+from .tables.table import Table
+
+
+def start_project(
+    table: Table,
+    target: str | None,
+    *,
+    title: str = "My table",
+    inputs: Sequence[str] | None = None,
+    kind: Kind | None = None,
+    positive: str | None = None,
+    design: str = "auto",
+    aim: Aim | None = None,
+    center: Sequence[float] | None = None,
+    derived: Sequence[str] = (),
+    held_out: float = 0.0,
+    **settings: object,
+) -> tuple[Project, tuple[str, ...]]:
+    """A project that is ready to be optimized, and notes on what was guessed. None means the default."""
+    _require_choice("aim", aim, ("exact", "general"))
+    _require_choice("kind", kind, ("classes", "number"))
+    for name in settings:
+        _require_choice("setting", name, [field.name for field in fields(Settings)])
+    roles, notes = guess_roles(table, target=target, inputs=inputs, kind=kind, positive=positive)
+    require_trainable(table, roles)
+    project = Project.start(table, roles, design, title=title, aim=aim, center=center)
+    project = project.with_settings(**{name: value for name, value in settings.items() if value is not None})
+    project = replace(project, centered_axes=center is not None).with_held_out(held_out)
+    for text in derived:
+        project = project.with_derived(text)
+    return project, notes
+
+
+def _require_choice(what: str, value: object, choices: Sequence[str]) -> None:
+    if value is not None and value not in choices:
+        raise InputError(f"There is no {what} {value!r}. Use one of: {', '.join(choices)}.")
