@@ -30,7 +30,7 @@ _TITLE_GAP = 4
 def build_spec(kind: ChartKind, *, is_interactive: bool) -> dict[str, Any]:
     """The dashboard's chart, whose data arrives by name, so a redraw doesn't rebuild it. It is shared."""
     zoomed = "zoom && zoom.epoch === frame.epoch ? zoom : " if is_interactive else ""
-    chart = _Builder(kind, None, is_interactive).build()
+    chart = _Builder(kind, is_interactive=is_interactive).build()
     spec: dict[str, Any] = (
         chart.add_params(
             alt.param("frame", expr="data('frame')[0]"),
@@ -49,9 +49,8 @@ def build_spec(kind: ChartKind, *, is_interactive: bool) -> dict[str, Any]:
 
 def to_chart(figure: Figure, width: int = 560, height: int = 380) -> alt.LayerChart:
     """A chart that holds its own data, and can be layered, put beside others and saved."""
-    chart: alt.LayerChart = (
-        _Builder(figure.kind, figure, False).build().properties(width=width, height=height)
-    )
+    builder = _Builder(figure.kind, figure, size=(width, height))
+    chart: alt.LayerChart = builder.build().properties(width=width, height=height)
     if figure.notes:
         chart = chart.properties(
             title=alt.Title(figure.notes, fontSize=11, fontWeight="normal", orient="bottom")
@@ -62,10 +61,18 @@ def to_chart(figure: Figure, width: int = 560, height: int = 380) -> alt.LayerCh
 class _Builder:
     """Without a `figure`, the layers read named data, and the view and titles come from its `frame`."""
 
-    def __init__(self, kind: ChartKind, figure: Figure | None, is_interactive: bool) -> None:
+    def __init__(
+        self,
+        kind: ChartKind,
+        figure: Figure | None = None,
+        size: tuple[int | str, int | str] = ("width", "height"),
+        *,
+        is_interactive: bool = False,
+    ) -> None:
         self.kind, self.figure, self.is_interactive = kind, figure, is_interactive
         self.tables = figure.to_tables({}, {0: figure.backdrop} if figure.backdrop else {}) if figure else {}
         self.cursor = "frame.editable ? 'crosshair' : 'grab'" if is_interactive else "'default'"
+        self.size = dict(zip("xy", size, strict=True))
         self.clip = kind != "diagram"
 
     def build(self) -> alt.LayerChart:
@@ -99,8 +106,8 @@ class _Builder:
 
     def _place(self, x: str = "x", y: str = "y") -> dict[str, Any]:
         return {
-            "x": alt.X(f"{x}:Q", scale=self._scale("x"), axis=self._axis("x", "width")),
-            "y": alt.Y(f"{y}:Q", scale=self._scale("y"), axis=self._axis("y", "height")),
+            "x": alt.X(f"{x}:Q", scale=self._scale("x"), axis=self._axis("x")),
+            "y": alt.Y(f"{y}:Q", scale=self._scale("y"), axis=self._axis("y")),
         }
 
     def _scale(self, name: str) -> alt.Scale:
@@ -109,7 +116,7 @@ class _Builder:
             return alt.Scale(domain=domain, nice=False, type="log")
         return alt.Scale(domain=domain, nice=False, zero=False)
 
-    def _axis(self, name: str, length: str) -> alt.Axis | None:
+    def _axis(self, name: str) -> alt.Axis | None:
         if self.kind == "diagram":
             return None
         is_log = self.kind == "log" and name == "y"
@@ -126,7 +133,7 @@ class _Builder:
             labelOverlap=True,
             labelSeparation=6,
             tickSize=4,
-            tickCount=4 if is_log else alt.ExprRef(f"ceil({length} / {_TICK_SPACING[name]})"),
+            tickCount=4 if is_log else alt.ExprRef(f"ceil({self.size[name]} / {_TICK_SPACING[name]})"),
         )
 
     def _draw_titles(self) -> list[alt.Chart]:
@@ -215,7 +222,7 @@ class _Builder:
             direction="horizontal",
             offset=6,
             padding=0,
-            columns=alt.ExprRef(f"max(1, floor(width / {key_width}))"),
+            columns=alt.ExprRef(f"max(1, floor({self.size['x']} / {key_width}))"),
             columnPadding=12,
             rowPadding=1,
             gridAlign="none",
