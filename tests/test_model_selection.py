@@ -55,7 +55,7 @@ SPECIES = ([(0, 0, 0, 0), (4, 0, 1, 0), (3, -3, 3, 3)], [0, 1, 2], 0.9)
 @pytest.fixture(scope="module")
 def blobs():
     project, _ = optimize(start(*draw_clouds([(-2, 0), (2, 0)], [0, 1], 1, 200, 1)[:2]))
-    assert (project.aim, project.chosen_design) == ("general", "line")
+    assert (project.chosen_aim, project.chosen_design) == ("general", "line")
     return project
 
 
@@ -123,7 +123,7 @@ def test_general_follows_the_curve_and_not_the_noise():
 def test_exact_picks_the_simplest_design_that_fits_every_row():
     for example, design in [("and", "line"), ("xor", "quadratic"), ("cubic", "cubic")]:
         project, run = optimize(load_example(example).with_design("auto"))
-        assert (project.aim, project.chosen_design, run.stop) == ("exact", design, "goal")
+        assert (project.chosen_aim, project.chosen_design, run.stop) == ("exact", design, "goal")
 
 
 def test_the_choice_does_not_depend_on_row_order():
@@ -212,5 +212,7 @@ def test_a_measured_law_is_kept_until_a_click_asks_for_more():
     x = np.geomspace(0.5, 50, 10)
     table = Table.of({"x": x, "y": 2 * x**1.5 * (1 + np.random.default_rng(0).normal(0, 0.004, 10))})
     project = optimize(Project.start(table, Roles(("x",), "y", "number")))[0]
-    assert project.aim == "exact" and project.model.predict(np.array([[100.0]])) == pytest.approx(2000, 0.03)
+    assert project.chosen_aim == "exact" and project.model.predict(np.array([[100.0]])) == pytest.approx(
+        2000, 0.03
+    )
     assert optimize(project.with_rows([{"x": 20.0, "y": 190.0}]))[1].stop == "goal"

@@ -10,9 +10,10 @@ from ..fitting.settings import Settings
 from ..fitting.stopping import TITLES, format_mse
 from ..optimizing import optimize
 from ..project import Project
-from ..reports import count, describe_design, describe_exponents, describe_incomplete_rows, describe_trust
+from ..reports import count, describe_design, describe_exponents, describe_incomplete_rows
 from ..results import measure_fit
 from ..tables.guessing import guess_roles, require_trainable
+from ..trust import describe_trust
 from .console import make_progress, note, note_list, print_json, read_file, say
 from .projects import require_free_path, save_project
 
@@ -42,7 +43,7 @@ def run(options: Namespace) -> None:
                 "seconds": seconds,
                 "explanation": outcome,
                 "design": project.chosen_design,
-                "aim": project.aim,
+                "aim": project.chosen_aim,
                 "classes": project.roles.classes,
                 "cross_validated": choice
                 and {"chosen": asdict(choice.chosen), "line": asdict(choice.baseline)},
@@ -54,7 +55,7 @@ def run(options: Namespace) -> None:
         return
     say(
         f"{project.roles.target} from {', '.join(project.roles.inputs)}, on {count(len(training), 'row')}",
-        f"Design: {describe_design(project)}. Aim: {project.aim}.",
+        f"Design: {describe_design(project)}. Aim: {project.chosen_aim}.",
         f"{_describe_errors(mse, wrong)}, in {seconds:.3g} s",
         *[f"Held out, {count(len(held), 'row')}: {_describe_errors(held_mse, held_wrong)}"] * bool(len(held)),
         outcome,

@@ -18,6 +18,7 @@ from .cross_validation import Validation, Validator
 from .power_terms import choose_terms
 
 Aim: TypeAlias = Literal["exact", "general"]
+AimSetting: TypeAlias = Literal["auto", "exact", "general"]
 
 NETWORKS = ("3:tanh", "8:tanh", "16:tanh", "16,16:tanh")
 LAW = 5e-3
@@ -40,6 +41,7 @@ class Selection:
     rows: int
     counts: tuple[int, ...]
     digest: str
+    aim: Aim = "general"
 
 
 def list_designs(samples: Samples, derived: int = 0) -> list[str]:
@@ -97,7 +99,7 @@ def choose(
     line = next((t for t in trials if t.design == "line"), None) or validator.tune("line", baseline).trial
     tested = validator.tested
     counts = tuple(np.bincount(tested.targets, minlength=tested.classes).tolist()) if tested.classes else ()
-    return Selection(chosen.trial, line, trials, len(tested), counts, samples.digest)
+    return Selection(chosen.trial, line, trials, len(tested), counts, samples.digest, aim)
 
 
 def _choose_exact(
