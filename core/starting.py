@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from typing import get_args
 
 from .errors import InputError
-from .fitting.selection.model_selection import Aim
+from .fitting.selection.model_selection import AimSetting
 from .fitting.settings import Settings
 from .project import Project
 from .tables.guessing import guess_roles, require_trainable
@@ -21,14 +22,14 @@ def start_project(
     kind: Kind | None = None,
     positive: str | None = None,
     design: str = "auto",
-    aim: Aim | None = None,
+    aim: AimSetting | None = None,
     center: Sequence[float] | None = None,
     derived: Sequence[str] = (),
     held_out: float = 0.0,
     **settings: object,
 ) -> tuple[Project, tuple[str, ...]]:
     """A project that is ready to be optimized, and notes on what was guessed. None means the default."""
-    _require_choice("aim", aim, ("exact", "general"))
+    _require_choice("aim", aim, get_args(AimSetting))
     _require_choice("kind", kind, ("classes", "number"))
     for name in settings:
         _require_choice("setting", name, [field.name for field in fields(Settings)])

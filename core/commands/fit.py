@@ -2,85 +2,63 @@
 
 import time
 from argparse import Namespace
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, fields
 from pathlib import Path
 
 from ..fitting.driver import watch_by
 from ..fitting.settings import Settings
-from ..fitting.stopping import TITLES, format_mse
+from ..fitting.stopping import TITLES
 from ..optimizing import optimize
-from ..project import Project
-from ..reports import count, describe_design, describe_exponents, describe_incomplete_rows
+from ..reports import describe_exponents, describe_fit, describe_incomplete_rows
 from ..results import measure_fit
-from ..tables.guessing import guess_roles, require_trainable
-from ..trust import describe_trust
+from ..starting import start_project
 from .console import make_progress, note, note_list, print_json, read_file, say
 from .projects import require_free_path, save_project
+
+_CHOICES = ("inputs", "kind", "positive", "design", "aim", "center", "derived", "held_out")
 
 
 def run(options: Namespace) -> None:
     if options.save:
         require_free_path(options.save)
-    project = _start(options)
+    names = (*_CHOICES, *(field.name for field in fields(Settings)))
+    project, guesses = start_project(
+        read_file(options).table,
+        options.target,
+        title=Path(options.file).stem.encode(errors="replace").decode(),
+        **{name: value for name, value in vars(options).items() if name in names},
+    )
+    note(*guesses)
+    incomplete = describe_incomplete_rows(project)
+    note_list(f"Rows that are incomplete, and left out of training: {len(incomplete):,}", incomplete)
     progress, began = make_progress(), time.perf_counter()
     project, finished = optimize(project, progress=progress, watch=watch_by(progress))
     seconds = time.perf_counter() - began
     if options.save:
         save_project(project, options.save)
     note(*describe_exponents(project))
-    training, held = project.split
-    (mse, wrong), (held_mse, held_wrong) = measure_fit(project), measure_fit(project, held_out=True)
-    outcome = f"{TITLES[finished.stop]}. {project.outcome.explanation if project.outcome else ''}"
-    if options.json:
-        choice = project.choice
-        print_json(
-            {
-                "rows": len(training),
-                "inputs": project.roles.inputs,
-                "mse": mse,
-                "misclassified": wrong,
-                "stop": finished.stop,
-                "seconds": seconds,
-                "explanation": outcome,
-                "design": project.chosen_design,
-                "aim": project.chosen_aim,
-                "classes": project.roles.classes,
-                "cross_validated": choice
-                and {"chosen": asdict(choice.chosen), "line": asdict(choice.baseline)},
-                "held_out": {"rows": len(held), "mse": held_mse, "misclassified": held_wrong}
-                if len(held)
-                else None,
-            }
-        )
+    if not options.json:
+        say(*describe_fit(project))
         return
-    say(
-        f"{project.roles.target} from {', '.join(project.roles.inputs)}, on {count(len(training), 'row')}",
-        f"Design: {describe_design(project)}. Aim: {project.chosen_aim}.",
-        f"{_describe_errors(mse, wrong)}, in {seconds:.3g} s",
-        *[f"Held out, {count(len(held), 'row')}: {_describe_errors(held_mse, held_wrong)}"] * bool(len(held)),
-        outcome,
-        *describe_trust(project),
+    (training, held), choice = project.split, project.choice
+    (mse, wrong), (held_mse, held_wrong) = measure_fit(project), measure_fit(project, held_out=True)
+    explanation = project.outcome.explanation if project.outcome else ""
+    print_json(
+        {
+            "rows": len(training),
+            "inputs": project.roles.inputs,
+            "mse": mse,
+            "misclassified": wrong,
+            "stop": finished.stop,
+            "seconds": seconds,
+            "explanation": f"{TITLES[finished.stop]}. {explanation}",
+            "design": project.chosen_design,
+            "aim": project.chosen_aim,
+            "classes": project.roles.classes,
+            "cross_validated": choice and {"chosen": asdict(choice.chosen), "line": asdict(choice.baseline)},
+            "held_out": {"rows": len(held), "mse": held_mse, "misclassified": held_wrong}
+            if len(held)
+            else None,
+            "warnings": [*guesses, *incomplete, *describe_exponents(project)],
+        }
     )
-
-
-def _describe_errors(mse: float, wrong: int | None) -> str:
-    return f"MSE {mse:.6g}" if wrong is None else f"MSE {format_mse(mse)}, {count(wrong, 'row')} wrong"
-
-
-def _start(options: Namespace) -> Project:
-    table = read_file(options).table
-    roles, notes = guess_roles(
-        table, target=options.target, inputs=options.inputs, kind=options.kind, positive=options.positive
-    )
-    note(*notes)
-    require_trainable(table, roles)
-    title = Path(options.file).stem.encode(errors="replace").decode()
-    project = Project.start(table, roles, options.design, title=title, aim=options.aim, center=options.center)
-    incomplete = describe_incomplete_rows(project)
-    note_list(f"Rows that are incomplete, and left out of training: {len(incomplete):,}", incomplete)
-    knobs = {field.name: getattr(options, field.name, None) for field in fields(Settings)}
-    project = project.with_settings(**{name: value for name, value in knobs.items() if value is not None})
-    project = replace(project, centered_axes=options.center is not None).with_held_out(options.held_out)
-    for text in options.derived:
-        project = project.with_derived(text)
-    return project
