@@ -18,7 +18,7 @@ from .commands.console import read_bytes
 from .commands.projects import open_project, require_free_path, save_project
 from .errors import InputError
 from .examples import EXAMPLES, load_example
-from .fitting.selection.model_selection import Aim
+from .fitting.selection.model_selection import AimSetting
 from .formulas.formatting import Formula
 from .models.network import Network
 from .optimizing import optimize
@@ -48,7 +48,7 @@ def fit(
     *,
     inputs: Iterable[Hashable] | None = None,
     design: str = "auto",
-    aim: Aim | None = None,
+    aim: AimSetting | None = None,
     seed: int = 0,
     held_out: float = 0.0,
     positive: object = None,

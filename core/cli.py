@@ -104,7 +104,9 @@ def _add_fit_options(fit: argparse.ArgumentParser) -> None:
     fit.add_argument(
         "--design", default="auto", help="auto, line, quadratic, sigmoid, cubic, 8,8:tanh, power, power:K"
     )
-    fit.add_argument("--aim", choices=("exact", "general"), help="default: exact below 30 rows")
+    fit.add_argument(
+        "--aim", choices=("auto", "exact", "general"), help="default: auto, which is exact without noise"
+    )
     fit.add_argument("--kind", choices=("classes", "number"))
     fit.add_argument("--positive", metavar="CLASS", help="the class that counts as 1")
     fit.add_argument(

@@ -43,14 +43,16 @@ def _read(name: str) -> Table:
 
 def _article(rows: int, design: str, curve: str | None, recipe: Recipe) -> Project:
     roles = Roles(("Pounds", "Inches"), "Sex", "classes", ("M", "F"), "Name")
-    project = Project.start(_read("cubic_challenge").take(slice(rows)), roles, design, center=(144, 66))
+    project = Project.start(
+        _read("cubic_challenge").take(slice(rows)), roles, design, aim="exact", center=(144, 66)
+    )
     project = replace(project, centered_axes=True)
     return project.with_curve(curve) if curve else project
 
 
 def _gate(name: str, design: str, recipe: Recipe) -> Project:
     roles = Roles(("a", "b"), name.upper(), "classes", ("0", "1"))
-    return Project.start(_read(name), roles, design, center=(0, 0))
+    return Project.start(_read(name), roles, design, aim="exact", center=(0, 0))
 
 
 def _numbers(name: str, design: str, recipe: Recipe) -> Project:
@@ -58,7 +60,11 @@ def _numbers(name: str, design: str, recipe: Recipe) -> Project:
     *inputs, target = (column.name for column in table.columns if column.is_numeric)
     label = None if table.columns[0].is_numeric else table.names[0]
     return Project.start(
-        table, Roles(tuple(inputs), target, "number", name=label), design, center=[0] * len(inputs)
+        table,
+        Roles(tuple(inputs), target, "number", name=label),
+        design,
+        aim="exact",
+        center=[0] * len(inputs),
     )
 
 

@@ -1,16 +1,15 @@
 """Optimizing a whole project: choose a design and penalty if that is still to do, then fit."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
+from .design_search import choose_among, settle_design
 from .errors import InputError
 from .fitting.driver import Run, Watcher
 from .fitting.metrics import find_wrong, measure_mse
 from .fitting.sample_weights import find_ignored, fit_weighted
 from .fitting.selection.cross_validation import USUAL_PENALTY
-from .fitting.selection.model_selection import LAW, NETWORKS, choose, list_designs
-from .fitting.selection.power_terms import choose_terms
+from .fitting.selection.model_selection import LAW, NETWORKS, list_designs
 from .fitting.settings import Settings
 from .fitting.stopping import explain
 from .models.model import Model
@@ -37,10 +36,10 @@ def optimize(
     training = project.split[0]
     if not len(training):
         raise InputError("There are no complete rows to train on. Add some rows first.")
-    if fresh and project.choice is None and len(training) > 1:
-        project = _search(project, progress)
+    if fresh:
+        project = settle_design(project, progress)
     forcing = project.table.forcing[training.rows]
-    insist = project.aim == "general" and project.settings.optimizer == "auto"
+    insist = project.chosen_aim == "general" and project.settings.optimizer == "auto"
     while True:
         settings = settings_for(project)
         run = fit_weighted(
@@ -48,7 +47,7 @@ def optimize(
         )
         if not fresh or not (larger := _list_larger_designs(project, run)):
             return adopt(project, run), run
-        project = _choose_among(larger, project, progress)
+        project = choose_among(larger, project, training, progress)
 
 
 def adopt(project: Project, run: Run) -> Project:
@@ -59,35 +58,12 @@ def adopt(project: Project, run: Run) -> Project:
 
 def settings_for(project: Project) -> Settings:
     """The project's settings, with the penalty that its aim calls for."""
-    is_penalized = project.aim == "general" and project.settings.optimizer == "auto"
+    is_penalized = project.chosen_aim == "general" and project.settings.optimizer == "auto"
     if not is_penalized or not isinstance(project.model, Network):
         return replace(project.settings, penalty=0.0)
     return replace(
         project.settings, penalty=project.choice.chosen.penalty if project.choice else USUAL_PENALTY
     )
-
-
-def _search(project: Project, progress: Progress) -> Project:
-    training, settings = project.split[0], project.settings
-    if project.design == "auto":
-        return _choose_among(list_designs(training, len(project.derived)), project, progress)
-    if project.design == "power":
-        terms = choose_terms(project.roles.inputs, training, replace(settings, optimizer="auto"), progress)
-        project = replace(project, model=project.with_design(f"power:{terms}").model)
-    if project.aim == "exact" or settings.optimizer != "auto":
-        return project
-    return _choose_among([project.chosen_design], project, progress)
-
-
-def _choose_among(designs: Sequence[str], project: Project, progress: Progress) -> Project:
-    def build(design: str) -> Model:
-        # A design that the person chose may have locks and links of its own.
-        return project.with_design(design).model if project.design == "auto" else project.model
-
-    line = project.with_design("line").model
-    choice = choose(designs, build, line, project.split[0], project.aim, project.settings, progress)
-    progress(1.0, "Optimizing")
-    return replace(project, model=build(choice.chosen.design), choice=choice)
 
 
 def _list_larger_designs(project: Project, run: Run) -> list[str]:
@@ -99,7 +75,7 @@ def _list_larger_designs(project: Project, run: Run) -> list[str]:
     designs, chosen = list_designs(training, len(project.derived)), choice.chosen.design
     designs = designs[designs.index(chosen) + 1 :] if chosen in designs else list(NETWORKS)
     forcing = project.table.forcing[training.rows]
-    if project.aim == "exact":
+    if project.chosen_aim == "exact":
         is_law = not (training.classes or forcing.any()) and run.mse < LAW * training.targets.var()
         return designs if run.stop in ("stalled", "converged") and not is_law else []
     if not forcing.any():

@@ -14,7 +14,7 @@ from .errors import InputError
 from .expressions.curves import Curve, name_variables, parse_curve
 from .expressions.parsing import parse_expression
 from .expressions.tree import Expression, Variable, find_variables
-from .fitting.selection.model_selection import Aim, Selection
+from .fitting.selection.model_selection import Aim, AimSetting, Selection
 from .fitting.settings import Settings
 from .fitting.stopping import Stop
 from .models.designs import build_model
@@ -27,8 +27,6 @@ from .tables.roles import Roles, name_rows, select_samples
 from .tables.samples import Samples
 from .tables.table import Cell, Table
 
-EXACT_BELOW = 30
-"""Tables with fewer rows aim to fit every row by default."""
 SEARCHES = ("auto", "power")
 """Designs that stand for a search: among all designs, or for a power sum's number of terms."""
 
@@ -59,7 +57,7 @@ class Project:
     center: Mapping[str, float]
     model: Model
     design: str
-    aim: Aim
+    aim: AimSetting
     settings: Settings = field(default_factory=Settings)
     curves: tuple[Curve, ...] = ()
     centered_axes: bool = False
@@ -79,7 +77,7 @@ class Project:
         design: str = "auto",
         *,
         title: str = "My table",
-        aim: Aim | None = None,
+        aim: AimSetting | None = None,
         center: Sequence[float] | None = None,
     ) -> "Project":
         """A project that is ready to be optimized."""
@@ -90,8 +88,9 @@ class Project:
             raise InputError(f"The center needs one finite number for each input: {', '.join(roles.inputs)}.")
         design = design.strip().lower()
         model = _build(design, roles, center, ())
-        aim = aim or ("exact" if len(samples) < EXACT_BELOW else "general")
-        return cls(title, table, roles, dict(zip(roles.inputs, center, strict=True)), model, design, aim)
+        return cls(
+            title, table, roles, dict(zip(roles.inputs, center, strict=True)), model, design, aim or "auto"
+        )
 
     @cached_property
     def samples(self) -> Samples:
@@ -135,6 +134,13 @@ class Project:
         if self.design == "auto":
             return self.choice.chosen.design if self.choice else "line"
         return self.design
+
+    @property
+    def chosen_aim(self) -> Aim:
+        """`aim`, or what its search came to. Until rows have shown noise, every one is fitted."""
+        if self.aim != "auto":
+            return self.aim
+        return self.choice.aim if self.choice else "exact"
 
     @property
     def derived(self) -> tuple[Expression, ...]:
@@ -232,7 +238,7 @@ class Project:
         )
         return replace(self, design=design, model=model, refits=True, outcome=None, choice=None)
 
-    def with_aim(self, aim: Aim) -> "Project":
+    def with_aim(self, aim: AimSetting) -> "Project":
         return replace(self, aim=aim, choice=None, refits=True, outcome=None)
 
     def with_settings(self, **changes: object) -> "Project":

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from .challenges.challenge import Challenge, Score
 from .challenges.forcing import Plan
-from .fitting.selection.model_selection import Trial
 from .fitting.solvers.power.search import find_whole_number_columns
 from .fitting.stopping import TITLES, format_mse
 from .formulas.trimming import Trimming
@@ -16,6 +15,7 @@ from .scanning.proof import Proof
 from .scanning.sweep import Sweep
 from .shared_types import Array
 from .tables.roles import find_incomplete_rows
+from .trust import describe_trust as describe_trust
 
 
 def count(number: int, noun: str) -> str:
@@ -43,7 +43,7 @@ def describe_fit(project: Project) -> list[str]:
 
     lines = [
         f"{roles.target} from {', '.join(roles.inputs)}, on {count(len(training), 'row')}",
-        f"Design: {describe_design(project)}. Aim: {project.aim}.",
+        f"Design: {describe_design(project)}. Aim: {project.chosen_aim}.",
         *describe_trust(project),
         f"Training rows: {errors(held_out=False)}",
     ]
@@ -51,33 +51,6 @@ def describe_fit(project: Project) -> list[str]:
         lines.append(f"Held out, {count(len(held), 'row')}: {errors(held_out=True)}")
     if outcome:
         lines.append(f"{TITLES[outcome.stop]}. {outcome.explanation}")
-    return lines
-
-
-def describe_error(trial: Trial) -> str:
-    return f"{trial.error:.1%}" if trial.misses else f"{trial.error:.4g}"
-
-
-def describe_trust(project: Project) -> list[str]:
-    """How well the model predicts rows that it wasn't trained on, if that has been measured."""
-    choice = project.choice
-    if choice is None or not project.is_fitted or project.settings.optimizer != "auto":
-        return []
-    measure = "error" if choice.counts else f"RMS error in {project.roles.target}"
-    lines = [
-        f"Cross-validated {measure}: {describe_error(choice.chosen)}, "
-        f"against {describe_error(choice.baseline)} for a straight line."
-    ]
-    if choice.counts:
-        labels = [f"in class {label}" if label[-1:].isdigit() else label for label in project.roles.classes]
-        misses = zip(labels, choice.chosen.misses, choice.counts, strict=False)
-        lines.append(
-            "Missed: " + "; ".join(f"{wrong:,} of {rows:,} {label}" for label, wrong, rows in misses) + "."
-        )
-    if choice.digest != project.split[0].digest:
-        lines.append("These figures are from before the last table edit.")
-    elif choice.rows < len(project.split[0]):
-        lines.append(f"Measured on a sample of {choice.rows:,} rows.")
     return lines
 
 

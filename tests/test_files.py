@@ -68,11 +68,18 @@ def test_the_format_has_a_place_for_every_part_of_a_project():
     assert {field.name for field in fields(Project)} == set(SavedProject.model_fields) - {"format", "version"}
 
 
+def holds(new, old):
+    """Whether `new` is `old`, apart from fields that were added since."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+
+
 def test_version_1_files_and_links_open_whole():
     by_hand = read_project((FIXTURES / "hand_set_v1.json").read_bytes())
     assert f"{measure_fit(by_hand)[0]:.6f}" == "0.007246" and not by_hand.refits
     rich = read_project(data := (FIXTURES / "rich_v1.json").read_bytes())
-    assert json.loads(write_project(rich)) == json.loads(data)
+    assert holds(json.loads(write_project(rich)), json.loads(data))
     assert not rich.is_stale and rich.challenge.start_digest == rich.samples.digest
     assert_same(rich, read_link((FIXTURES / "rich_v1.link").read_text().strip()))
     power = read_project((FIXTURES / "power_v1.json").read_bytes())

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from .. import limits
-from ..fitting.selection.model_selection import Aim, Selection
+from ..fitting.selection.model_selection import AimSetting, Selection
 from ..fitting.settings import Settings
 from ..models.graph import Node
 from ..project import Outcome
@@ -68,7 +68,7 @@ class SavedProject(Part):
     center: Annotated[list[Bounded], Field(max_length=limits.INPUTS)]
     model: SavedModel
     design: Text
-    aim: Aim
+    aim: AimSetting
     settings: Settings
     curves: Annotated[list[SavedCurve], Field(max_length=limits.CURVES)]
     centered_axes: bool

@@ -6,15 +6,18 @@ import streamlit as st
 
 from boxscan.core.charts.graphs import draw_predicted
 from boxscan.core.fitting.metrics import count_confusion
-from boxscan.core.fitting.stopping import TITLES, format_mse
 from boxscan.core.formulas.readout import Readout, format_agreement
 from boxscan.core.project import Project
-from boxscan.core.reports import describe_design, describe_exponents, describe_trust, list_rows
-from boxscan.core.results import find_readout, measure_fit
+from boxscan.core.reports import list_rows
+from boxscan.core.results import find_readout
 
 from .plots import show_figure
 from .state import Session
-from .widgets import action, compute, editor, plain, segments, show_notes, show_small_table
+from .status import show_if_unsettled as show_if_unsettled
+from .status import show_outcome as show_outcome
+from .status import show_status as show_status
+from .status import show_trust as show_trust
+from .widgets import action, compute, editor, plain, segments, show_small_table
 
 DESIGN_HELP = (
     "`auto` picks the simplest design that does the job. `line` is one neuron. `sigmoid` and `cubic` are the "
@@ -22,9 +25,9 @@ DESIGN_HELP = (
     "powers."
 )
 _AIM_HELP = (
-    "**exact** fits every row. **general** holds the weights back with a penalty, to predict new rows."
+    "**exact** fits every row. **general** follows the trend, to predict new rows. **auto** is exact unless "
+    "the rows show noise."
 )
-_MSE_HELP = "Mean squared error: the average of (target − output)² over the training rows."
 AGREEMENT_HELP = (
     "How often the formula, exactly as printed, gives the same class as the network, on the rows and "
     "near them, for the worst class. For a number: R² against the network."
@@ -35,62 +38,6 @@ def get_shown(session: Session) -> Project:
     """The project as it should be drawn: during a long fit, with the weights that it has reached."""
     job, project = session.workspace.job, session.project
     return replace(project, model=job.frames[-1].step.model()) if job and job.frames else project
-
-
-def show_status(session: Session, project: Project) -> None:
-    """The error, and how the weights came about."""
-    (mse, wrong), rows = measure_fit(project), len(project.split[0])
-    with st.container(horizontal=True, wrap=False):
-        is_tiny = (
-            wrong is None
-            and 0 < mse < 1e-4
-            and project.outcome is not None
-            and project.outcome.stop != "goal"
-        )
-        st.metric("MSE", "–" if mse != mse else f"{mse:.3g}" if is_tiny else format_mse(mse), help=_MSE_HELP)
-        st.metric(
-            "Rows" if wrong is None else "Rows wrong",
-            f"{rows:,}" if wrong is None else f"{wrong:,} of {rows:,}",
-        )
-    with st.container(gap="xsmall"):
-        show_outcome(session, project)
-
-
-def show_outcome(session: Session, project: Project) -> None:
-    workspace, outcome = session.workspace, project.outcome
-    if workspace.job:
-        st.markdown(":blue-badge[Optimizing] What you see is not final yet.")
-    elif workspace.problem:
-        st.markdown(f":red-badge[Not optimized] {plain(workspace.problem)}")
-    elif outcome is not None and not project.is_stale:
-        color = "green" if outcome.stop in ("goal", "converged") else "orange"
-        st.markdown(f":{color}-badge[{TITLES[outcome.stop]}] :small[{plain(outcome.explanation)}]")
-        show_notes(
-            [f"Design {describe_design(project)}."] * (project.design != project.chosen_design)
-            + describe_exponents(project)
-            + ["Automatic refitting is off."] * (not project.refits)
-        )
-    elif outcome is None and not project.refits:
-        st.markdown(":orange-badge[Set by hand] Automatic refitting is off.")
-    else:
-        st.markdown(":orange-badge[Not optimized] These weights weren't fitted to this table.")
-        st.button("Optimize now", on_click=workspace.optimize)
-    if not project.refits:
-        action("Turn refitting on", lambda p: replace(p, refits=True, outcome=None))
-
-
-def show_if_unsettled(session: Session) -> None:
-    """On pages with no status panel: say so if the weights don't belong to this table."""
-    project = session.project
-    with st.empty():
-        if session.workspace.job or not project.is_fitted:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                show_outcome(session, project)
-
-
-def show_trust(project: Project) -> None:
-    with st.empty():
-        show_notes(describe_trust(project))
 
 
 def list_designs(project: Project) -> list[str]:
@@ -120,7 +67,14 @@ def show_design(project: Project) -> None:
             accept_new_options=True,
             help=DESIGN_HELP,
         )
-        editor(segments, "Aim", project.aim, Project.with_aim, options=["exact", "general"], help=_AIM_HELP)
+        editor(
+            segments,
+            "Aim",
+            project.aim,
+            Project.with_aim,
+            options=["auto", "exact", "general"],
+            help=_AIM_HELP,
+        )
 
 
 def read_formula_now(session: Session) -> Readout | None:
