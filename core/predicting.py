@@ -17,8 +17,10 @@ def predict_table(project: Project, table: Table) -> Table:
         names = [find_column(table, name).name for name in roles.inputs]
     except InputError as error:
         raise InputError(f"The model needs the inputs {', '.join(roles.inputs)}. {error}") from None
-    points = table.numbers(names)
-    is_blank = np.isnan(points).any(axis=1)
+    points = model.encoder.encode(table, names)
+    is_blank = np.isnan(points[:, [not model.encoder[at].takes_blanks for at in range(len(names))]]).any(
+        axis=1
+    )
     predicted = np.where(is_blank, -1 if model.classes else np.nan, model.predict(points))
     is_open = predicted < 0 if model.classes else np.isnan(predicted)
     added = {"prediction": predicted}

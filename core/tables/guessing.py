@@ -83,7 +83,7 @@ def require_trainable(table: Table, roles: Roles) -> None:
         if roles.kind == "classes":
             raise InputError(f"{roles.target} has only one class, {label}. Add rows of another class.")
         raise InputError(f"{roles.target} is constant, {label} in every row. Choose another target.")
-    if not np.ptp(samples.inputs, axis=0).any():
+    if all(len(np.unique(values)) == 1 for values in samples.inputs.T):
         raise InputError(f"Every input is constant ({', '.join(roles.inputs)}). Choose one that varies.")
 
 

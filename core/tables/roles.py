@@ -8,6 +8,7 @@ import numpy as np
 from .. import limits
 from ..errors import InputError
 from ..shared_types import Array
+from .encoding import Encoder
 from .samples import Samples
 from .table import Table
 
@@ -30,12 +31,11 @@ class Roles:
         Known classes keep their order. One that has lost its last row stays only to make up two.
         """
         if not self.inputs:
-            raise InputError("Choose at least one numeric column as an input.")
+            raise InputError("Choose at least one column as an input.")
         limits.require_at_most(len(self.inputs), limits.INPUTS, "inputs")
         if len({*self.inputs, self.target}) <= len(self.inputs):
             raise InputError("A column can be named only once among the inputs and the target.")
-        table.take(slice(0)).numbers(self.inputs)
-        target = table[self.target]
+        *_, target = (table[name] for name in (*self.inputs, self.target))
         name = self.name if self.name in table.names else None
         if self.kind == "number":
             if not target.is_numeric:
@@ -49,19 +49,40 @@ class Roles:
         return replace(self, classes=(*known, *new), name=name)
 
 
-def find_incomplete_rows(table: Table, roles: Roles) -> dict[int, str]:
+def fit_encoder(table: Table, roles: Roles, old: Encoder | None = None) -> Encoder:
+    """The encoder for the rows that can be trained on. See `Encoder.fit` for the `old` one."""
+    return Encoder.fit(table, roles.inputs, _find_usable(table, roles), old)
+
+
+def _list_required(roles: Roles, encoder: Encoder | None) -> list[str]:
+    """The columns in which a blank keeps a row from training."""
+    inputs = [name for at, name in enumerate(roles.inputs) if encoder and not encoder[at].takes_blanks]
+    return [*inputs, roles.target]
+
+
+def _find_usable(table: Table, roles: Roles, encoder: Encoder | None = None) -> Array:
+    """The rows with a target and at least one input, and with no blank that `encoder` can't take."""
+    is_empty = np.all([table[name].blank for name in roles.inputs], axis=0)
+    usable: Array = ~np.any(
+        [is_empty, *(table[name].blank for name in _list_required(roles, encoder))], axis=0
+    )
+    return usable
+
+
+def find_incomplete_rows(table: Table, roles: Roles, encoder: Encoder | None = None) -> dict[int, str]:
     """The reason for leaving a row out of training, by row index."""
-    reasons: dict[int, list[str]] = {}
-    for name in (*roles.inputs, roles.target):
-        for row in np.flatnonzero(table[name].blank).tolist():
-            reasons.setdefault(row, []).append(name)
-    return {row: f"no value for {', '.join(names)}" for row, names in sorted(reasons.items())}
+    required, reasons = [table[name] for name in _list_required(roles, encoder)], {}
+    for row in np.flatnonzero(~_find_usable(table, roles, encoder)).tolist():
+        names = [column.name for column in required if column.blank[row]]
+        reasons[row] = f"no value for {', '.join(names or roles.inputs)}"
+    return reasons
 
 
-def select_samples(table: Table, roles: Roles) -> Samples:
-    """The complete rows, as arrays, each with weight 1."""
-    inputs, target = table.numbers(roles.inputs), table[roles.target]
-    rows = np.flatnonzero(~(np.isnan(inputs).any(axis=1) | target.blank))
+def select_samples(table: Table, roles: Roles, encoder: Encoder | None = None) -> Samples:
+    """The rows that can be trained on, as arrays, each with weight 1. The default encoder is a new one."""
+    encoder = encoder or fit_encoder(table, roles)
+    inputs, target = encoder.encode(table, roles.inputs), table[roles.target]
+    rows = np.flatnonzero(_find_usable(table, roles, encoder))
     targets: Array = target.values[rows]
     if roles.kind == "classes":
         index = {label: position for position, label in enumerate(roles.classes)}

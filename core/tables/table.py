@@ -1,6 +1,7 @@
-"""An immutable table of named columns, each of numbers or of text."""
+"""An immutable table of named columns, each of numbers, of dates or of text."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ import numpy as np
 from .. import limits
 from ..errors import InputError
 from ..shared_types import Array
+from .dates import DateOrder, read_date, spell_date
 
 Cell: TypeAlias = float | str | None
 
@@ -25,12 +27,14 @@ class Column:
     """`values` is float64 with NaN for a blank, or an object array of `str` with "" for a blank.
 
     `spellings` holds how a file wrote the numbers of a column with few distinct values ("-1.0", "01"),
-    so that they keep their look when they serve as classes.
+    so that they keep their look when they serve as classes. A column of dates has a `date_order`, in which
+    typed dates are read, and its values are days since 1970-01-01.
     """
 
     name: str
     values: Array
     spellings: Mapping[float, str] = field(default_factory=dict)
+    date_order: DateOrder | None = None
 
     @property
     def is_numeric(self) -> bool:
@@ -46,13 +50,23 @@ class Column:
         if not self.is_numeric:
             return self.values
         distinct, which = np.unique(self.values, return_inverse=True)
-        spelled = [self.spellings.get(value) or spell_number(value) for value in distinct.tolist()]
+        spell = spell_date if self.date_order else spell_number
+        spelled = [self.spellings.get(value) or spell(value) for value in distinct.tolist()]
         return np.array(spelled, object)[which]
+
+    @cached_property
+    def levels(self) -> tuple[list[str], Array]:
+        """The distinct labels in natural order (2 before 10), and each row's index among them."""
+        cells = self.labels.tolist()
+        labels = sorted(set(cells), key=_order_naturally)
+        indices = {label: index for index, label in enumerate(labels)}
+        return labels, np.fromiter(map(indices.__getitem__, cells), np.int32, len(cells))
 
     @cached_property
     def digest(self) -> bytes:
         content = self.values.tobytes() if self.is_numeric else repr(self.values.tolist()).encode()
-        return hashlib.sha256(repr((self.name, dict(self.spellings))).encode() + content).digest()
+        heading = repr((self.name, dict(self.spellings), self.date_order))
+        return hashlib.sha256(heading.encode() + content).digest()
 
     def convert(self, cells: Iterable[Cell]) -> Array:
         """`cells` as values of this column's type. A numeric column takes its own labels too."""
@@ -60,6 +74,8 @@ class Column:
             texts = [spell_number(c) if isinstance(c, int | float) else (c or "").strip() for c in cells]
             limits.require_at_most(max(map(len, texts), default=0), limits.CELL_CHARACTERS, "characters")
             return np.array(texts, object)
+        if self.date_order:
+            cells = [self._read_date(c, self.date_order) if isinstance(c, str) and c else c for c in cells]
         spelled: dict[Cell, float] = {text: value for value, text in self.spellings.items()}
         try:
             numbers = np.array([np.nan if c in (None, "") else spelled.get(c, c) for c in cells], float)
@@ -68,6 +84,18 @@ class Column:
         if (np.abs(numbers) > limits.LARGEST_NUMBER).any():
             raise InputError(f"Numbers in {self.name} must lie within ±{limits.LARGEST_NUMBER:g}.")
         return numbers
+
+    def _read_date(self, text: str, order: DateOrder) -> float:
+        if (days := read_date(text, order)) is None:
+            raise InputError(
+                f"The column {self.name} holds dates, such as 2024-03-31, and not {text[:40]!r}."
+            )
+        return days
+
+
+def _order_naturally(label: str) -> tuple[list[str | int], str]:
+    parts = re.split(r"([0-9]+)", label.casefold())
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)], label
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +153,7 @@ class Table:
         """The named columns side by side, shape (rows, names)."""
         for name in names:
             if not self[name].is_numeric:
-                raise InputError(f"The column {name} holds text, and an input must hold numbers.")
+                raise InputError(f"The column {name} holds text, where numbers are needed.")
         return np.column_stack([self[name].values for name in names])
 
     def take(self, rows: Array | slice) -> "Table":
