@@ -1,4 +1,4 @@
-"""Dates as people spell them. A date's value is its days since 1970-01-01, with the time of day as a fraction."""
+"""Dates as people spell them. A date's value is days since 1970-01-01, with the time as a fraction."""
 
 import re
 from collections.abc import Iterable

@@ -138,7 +138,7 @@ class Encoder:
     ) -> "Encoder":
         """An encoder for the `rows` (a mask) of `table`, by default all.
 
-        It keeps the category indices and fill values of the `old` one, so points and formulas keep their meaning.
+        The `old` one's category indices and fill values are kept, so that points keep their meaning.
         """
         rows = np.ones(len(table), bool) if rows is None else rows
         encodings, flagged = [], set()

@@ -33,6 +33,10 @@ def from_frame(frame: pd.DataFrame) -> Table:
 def _from_series(name: str, series: pd.Series) -> Column:
     if types.is_timedelta64_dtype(series):
         series = series.dt.total_seconds()
+    if types.is_datetime64_any_dtype(series):
+        naive = series.dt.tz_convert(None) if series.dt.tz else series
+        days = (naive.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+        return Column(name, days, date_order="ymd")
     if _holds_numbers(series):
         numbers = series.to_numpy(object if series.dtype == object else float, na_value=np.nan)
         return Column(name, Column(name, np.empty(0)).convert(numbers.astype(float).tolist()))
@@ -67,6 +71,8 @@ def to_frame(table: Table) -> pd.DataFrame:
 def to_series(column: Column) -> pd.Series:
     """With the types that pandas gives to a file: integers and booleans where every cell is one."""
     values = column.values
+    if column.date_order:
+        return pd.Series(np.round(values * 86_400_000).astype("datetime64[ms]"))
     if column.is_numeric:
         is_whole = bool(((values == values.round()) & (np.abs(values) < 2**53)).all())
         return pd.Series(values.astype(int if is_whole else float))
