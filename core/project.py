@@ -23,14 +23,15 @@ from .models.network import Network
 from .models.power_sum import PowerSum
 from .scanning.view import View
 from .shared_types import Array
-from .tables.roles import Roles, name_rows, select_samples
+from .tables.encoding import Encoder
+from .tables.roles import Roles, fit_encoder, name_rows, select_samples
 from .tables.samples import Samples
 from .tables.table import Cell, Table
 
 SEARCHES = ("auto", "power")
 """Designs that stand for a search: among all designs, or for a power sum's number of terms."""
 
-_SELECTED: WeakKeyDictionary[Table, tuple[Roles, Samples]] = WeakKeyDictionary()
+_SELECTED: WeakKeyDictionary[Table, tuple[Roles, Encoder, Samples]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -82,24 +83,25 @@ class Project:
     ) -> "Project":
         """A project that is ready to be optimized."""
         roles = roles.checked_against(table)
-        samples = select_samples(table, roles)
-        center = _round_means(samples.inputs) if center is None else list(map(float, center))
+        encoder = fit_encoder(table, roles)
+        samples = select_samples(table, roles, encoder)
+        center = _round_means(samples.inputs, encoder) if center is None else list(map(float, center))
         if len(center) != len(roles.inputs) or not all(abs(c) <= limits.LARGEST_NUMBER for c in center):
             raise InputError(f"The center needs one finite number for each input: {', '.join(roles.inputs)}.")
         design = design.strip().lower()
-        model = _build(design, roles, center, ())
+        model = _build(design, roles, center, (), encoder)
         return cls(
             title, table, roles, dict(zip(roles.inputs, center, strict=True)), model, design, aim or "auto"
         )
 
     @cached_property
     def samples(self) -> Samples:
-        """Every complete row."""
+        """Every row that can be trained on."""
         # Most edits leave the table alone, and their projects then share one copy.
-        known = _SELECTED.get(self.table)
-        if known is None or known[0] != self.roles:
-            known = _SELECTED[self.table] = (self.roles, select_samples(self.table, self.roles))
-        return known[1]
+        known, key = _SELECTED.get(self.table), (self.roles, self.model.encoder)
+        if known is None or known[:2] != key:
+            known = _SELECTED[self.table] = (*key, select_samples(self.table, *key))
+        return known[2]
 
     @cached_property
     def split(self) -> tuple[Samples, Samples]:
@@ -154,8 +156,9 @@ class Project:
 
     @cached_property
     def coordinates(self) -> Array:
-        """The samples' values in `columns`."""
-        return np.column_stack([self.samples.inputs, self.samples.targets])[:, : len(self.columns)]
+        """The samples' values in `columns`, with blanks filled in."""
+        inputs = self.model.encoder.fill(self.samples.inputs)
+        return np.column_stack([inputs, self.samples.targets])[:, : len(self.columns)]
 
     @property
     def plotted(self) -> tuple[str, str]:
@@ -177,7 +180,14 @@ class Project:
         """The rows' bounding box on the plotted axes, with a margin, in the chosen slice."""
         first, second = map(self.columns.index, self.plotted)
         view = View.around(self.coordinates, (first, second), margin)
-        return replace(view, anchor=tuple(map(self.slice_at.get, self.columns, view.anchor)))
+        encoder = self.model.encoder
+        # Each category has a band of width 1 around its index.
+        x, y = (
+            (-0.5, max(len(encoder[axis].categories), 1) - 0.5) if encoder[axis].is_category else span
+            for axis, span in zip(view.axes, (view.x, view.y), strict=True)
+        )
+        typical = view.anchor if encoder.is_plain else encoder.find_typical(self.coordinates).tolist()
+        return replace(view, x=x, y=y, anchor=tuple(map(self.slice_at.get, self.columns, typical)))
 
     def name_rows(self, rows: Array | Sequence[int]) -> list[str]:
         return name_rows(self.table, self.roles, np.asarray(rows, int))
@@ -202,8 +212,17 @@ class Project:
     def with_roles(self, roles: Roles) -> "Project":
         """The model starts anew only if it no longer fits the roles. Curves on lost columns are dropped."""
         old, roles = self.roles, roles.checked_against(self.table)
-        project = replace(self, roles=roles)
-        same_columns = (roles.inputs, roles.target, roles.kind) == (old.inputs, old.target, old.kind)
+        # Categories keep their indices for as long as the inputs stay as they are.
+        is_same_input = roles.inputs == old.inputs and all(
+            self.table[name].is_numeric != self.model.encoder[at].is_category
+            for at, name in enumerate(old.inputs)
+        )
+        encoder = fit_encoder(self.table, roles, self.model.encoder if is_same_input else None)
+        model = (
+            self.model.with_encoder(encoder) if is_same_input else _build("line", roles, None, (), encoder)
+        )
+        project = replace(self, roles=roles, model=model)
+        same_columns = is_same_input and (roles.target, roles.kind) == (old.target, old.kind)
         challenge = self.challenge if same_columns else None
         if challenge and not (roles.classes == old.classes and challenge.is_intact(project.samples)):
             raise InputError(
@@ -216,7 +235,7 @@ class Project:
             and _count_classes(roles) == self.model.classes
         ):
             return project
-        means = _round_means(project.samples.inputs)
+        means = _round_means(project.samples.inputs, encoder)
         center = {name: self.center.get(name, mean) for name, mean in zip(roles.inputs, means, strict=True)}
         derived = tuple(formula for formula in self.derived if find_variables(formula) <= set(roles.inputs))
         project = replace(
@@ -233,9 +252,9 @@ class Project:
 
     def with_design(self, design: str, derived: Sequence[Expression] | None = None) -> "Project":
         design = design.strip().lower()
-        model = _build(
-            design, self.roles, list(self.center.values()), self.derived if derived is None else derived
-        )
+        derived = self.derived if derived is None else derived
+        encoder = fit_encoder(self.table, self.roles, self.model.encoder)
+        model = _build(design, self.roles, list(self.center.values()), derived, encoder)
         return replace(self, design=design, model=model, refits=True, outcome=None, choice=None)
 
     def with_aim(self, aim: AimSetting) -> "Project":
@@ -259,7 +278,7 @@ class Project:
 
     def with_center(self, center: Sequence[float] | None = None) -> "Project":
         """Move the pinned center, by default to the rows' present mean."""
-        center = tuple(_round_means(self.samples.inputs) if center is None else center)
+        center = tuple(_round_means(self.samples.inputs, self.model.encoder) if center is None else center)
         model = replace(self.model, center=center) if isinstance(self.model, Network) else self.model
         return replace(
             self, center=dict(zip(self.roles.inputs, center, strict=True)), model=model, outcome=None
@@ -322,15 +341,18 @@ def _count_classes(roles: Roles) -> int:
     return max(2, len(roles.classes)) if roles.kind == "classes" else 0
 
 
-def _build(design: str, roles: Roles, center: Sequence[float], derived: Sequence[Expression]) -> Model:
+def _build(
+    design: str, roles: Roles, center: Sequence[float] | None, derived: Sequence[Expression], encoder: Encoder
+) -> Model:
     """A search stands in as its simplest candidate until it has run."""
     design = {"auto": "line", "power": "power:1"}.get(design, design)
-    return build_model(design, roles.inputs, _count_classes(roles), center, derived)
+    return build_model(design, roles.inputs, _count_classes(roles), center, derived, encoder)
 
 
-def _round_means(inputs: Array) -> list[float]:
-    """Each column's mean, to about a hundredth of its spread."""
+def _round_means(inputs: Array, encoder: Encoder) -> list[float]:
+    """Each column's mean, to about a hundredth of its spread. Categories have none, and get 0."""
     if not len(inputs):
         return [0.0] * inputs.shape[1]
+    inputs = np.where([encoder[at].is_category for at in range(inputs.shape[1])], 0.0, encoder.fill(inputs))
     pairs = zip(inputs.mean(axis=0).tolist(), np.ptp(inputs, axis=0).tolist(), strict=True)
     return [round(mean, round(2 - math.log10(spread))) + 0.0 if spread else mean for mean, spread in pairs]

@@ -68,7 +68,7 @@ def describe_incomplete_rows(project: Project) -> list[str]:
     lines = project.table.lines
     return [
         f"{f'Line {lines[row]}' if lines[row] else f'Row {row + 1}'}: {reason}"
-        for row, reason in find_incomplete_rows(project.table, project.roles).items()
+        for row, reason in find_incomplete_rows(project.table, project.roles, project.model.encoder).items()
     ]
 
 

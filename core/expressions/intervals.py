@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ..shared_types import Array
-from .tree import OPERATIONS, Call, Expression, Variable, evaluate, find_variables
+from .tree import OPERATIONS, Call, Category, Expression, Variable, evaluate, find_variables
 
 ROUNDING = 2.0**-39
 """Every result is rounded outward by this share of its size. That is 8,192 units in the last place: enough
@@ -203,6 +203,14 @@ def _ramp(inner: Enclosure) -> Enclosure:
     return _bend(inner, partial(np.maximum, 0.0), _bound_ramp).rounded_outward()
 
 
+def _test_category(column: Enclosure, indices: list[int]) -> Enclosure:
+    """Exact where a rectangle lies within one category, or holds none of those with these `indices`."""
+    low, high = np.rint(column.middle - column.radius), np.rint(column.middle + column.radius)
+    is_absent = reduce(np.logical_and, ((index < low) | (index > high) for index in indices))
+    middle = np.where(is_absent, 0.0, np.where(low == high, 1.0, 0.5))
+    return Enclosure(middle, error=middle % 1).rounded_outward()
+
+
 def enclose(expression: Expression, values: Mapping[str, Enclosure]) -> Enclosure:
     """Bounds on `expression`, given bounds on its variables that are already rounded outward."""
 
@@ -212,6 +220,14 @@ def enclose(expression: Expression, values: Mapping[str, Enclosure]) -> Enclosur
                 return values[name]
             case _ if not find_variables(part):
                 return Enclosure(np.float64(evaluate(part, {}))).rounded_outward()
+            case Call("is", (column, *categories)):
+                return _test_category(visit(column), [c.index for c in categories if isinstance(c, Category)])
+            case Call("fill", (Variable(name), _)):
+                return values[name]  # no place in a rectangle is blank
+            case Call("isnan", (Variable(name),)):
+                return Enclosure(0.0 * values[name].middle).rounded_outward()
+            case Call("fill" | "isnan", (first, *_)):
+                return Enclosure(np.nan * visit(first).middle)
             case Call("add" | "multiply" as operation, arguments):
                 return reduce(_add if operation == "add" else _multiply, map(visit, arguments))
             case Call("divide", (above, below)):

@@ -1,14 +1,14 @@
 """Write an expression tree in one of several notations. Numbers are always written in full."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from .parsing import FUNCTIONS
-from .tree import Call, Expression, Number, Variable, multiply, scale
+from .tree import Call, Category, Expression, Number, Variable, multiply, scale
 
 # How tightly a piece of text holds together. A looser piece needs parentheses inside a tighter one.
-_SUM, _PRODUCT, _POWER, _ATOM = range(4)
+_TEST, _SUM, _PRODUCT, _POWER, _ATOM = range(5)
 _TO_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LATEX_ESCAPES = {
     **{character: "\\" + character for character in "#$%&_{}"},
@@ -18,9 +18,25 @@ _LATEX_ESCAPES = {
 }
 
 
+def _test_in_python(column: str, labels: Sequence[str]) -> str:
+    return f"{column} == {labels[0]!r}" if len(labels) == 1 else f"{column} in {tuple(labels)!r}"
+
+
+def _test_in_words(labels: Sequence[str]) -> str:
+    """What follows the column's name. A category that is really called blank is in quotes."""
+    words = [
+        f'"{label}"' if label in ("blank", "or") else _quote_if_needed(label) if label else "blank"
+        for label in labels
+    ]
+    return " is " + " or ".join(words)
+
+
 @dataclass(frozen=True)
 class Notation:
-    """Templates take their arguments as {0} and {1}. A function with no template is written `name(a, b)`."""
+    """Templates take their arguments as {0} and {1}. A function with no template is written `name(a, b)`.
+
+    `is_one_of` writes the test of a column, already written, for some labels. A blank's label is empty.
+    """
 
     name: Callable[[str], str] = str
     times: str = "*"
@@ -30,6 +46,7 @@ class Notation:
     typeset: bool = False
     group: str = "({0})"
     functions: Mapping[str, str] = field(default_factory=dict)
+    is_one_of: Callable[[str, Sequence[str]], str] = _test_in_python
 
 
 def _quote_if_needed(name: str) -> str:
@@ -44,7 +61,14 @@ def escape_latex(text: str) -> str:
     return r"\text{" + "".join(_LATEX_ESCAPES.get(character, character) for character in shown) + "}"
 
 
-TEXT = Notation(_quote_if_needed, "·", juxtapose=True, superscripts=True, functions={"abs": "|{0}|"})
+TEXT = Notation(
+    _quote_if_needed,
+    "·",
+    juxtapose=True,
+    superscripts=True,
+    functions={"abs": "|{0}|"},
+    is_one_of=lambda column, labels: column + _test_in_words(labels),
+)
 """For people. `parse_expression` reads it back to the same value."""
 
 PYTHON = Notation(
@@ -56,6 +80,7 @@ PYTHON = Notation(
     },
 )
 """Arithmetic, `abs`, `max` and `min`, and from `math` only `exp`, `log`, `sqrt`, `sin`, `cos` and `tanh`.
+Blanks are NaN, for `isnan(x)` and `fill(x, v)` to deal with, and a category is a string.
 
 Give the variables safe names first.
 """
@@ -75,12 +100,16 @@ LATEX = Notation(
         "sqrt": r"\sqrt{{{0}}}",
         "sigmoid": r"\sigma\left({0}\right)",
         "step": r"\operatorname{{step}}\left({0}\right)",
+        "fill": r"\operatorname{{fill}}\left({0}, {1}\right)",
+        "isnan": r"\operatorname{{isnan}}\left({0}\right)",
     },
+    is_one_of=lambda column, labels: column + r"\;" + escape_latex(_test_in_words(labels)),
 )
 
 
 def write(expression: Expression, notation: Notation = TEXT) -> str:
-    return _write(expression, notation)[0]
+    text, tightness = _write(expression, notation)
+    return notation.group.format(text) if tightness == _TEST and not notation.juxtapose else text
 
 
 def _write_within(expression: Expression, notation: Notation, tightness: int) -> str:
@@ -117,8 +146,11 @@ def _write(expression: Expression, notation: Notation) -> tuple[str, int]:
             return _write_number(value, notation)
         case Variable(name):
             return notation.name(name), _ATOM
+        case Call("is", (column, *categories)):
+            labels = [category.label for category in categories if isinstance(category, Category)]
+            return notation.is_one_of(write(column, notation), labels), _TEST
         case Call("add", (first, *rest)):
-            text = _write(first, notation)[0]
+            text = _write_within(first, notation, _SUM)
             for term in rest:
                 sign, size = (" - ", scale(-1, term)) if _is_negative(term) else (" + ", term)
                 text += sign + _write_within(size, notation, _PRODUCT)

@@ -20,6 +20,18 @@ class Variable:
     name: str
 
 
+BLANK = -2
+"""The index of the category that blank cells are in. Its label is empty."""
+
+
+@dataclass(frozen=True)
+class Category:
+    """One of a column's categories. It occurs only in `is`, whose arguments are a column and categories."""
+
+    index: int
+    label: str
+
+
 @dataclass(frozen=True)
 class Call:
     """`operation` is a key of `OPERATIONS`. Sums and products take any number of arguments."""
@@ -28,7 +40,7 @@ class Call:
     arguments: tuple["Expression", ...]
 
 
-Expression: TypeAlias = Number | Variable | Call
+Expression: TypeAlias = Number | Variable | Category | Call
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
     "add": lambda *terms: reduce(np.add, terms),
@@ -47,7 +59,17 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "min": np.minimum,
     "sigmoid": lambda value: 0.5 + 0.5 * np.tanh(0.5 * value),
     "step": lambda value: np.heaviside(value, 0.0),
+    "fill": lambda value, filler: np.where(np.isnan(value), filler, value),
+    "isnan": lambda value: np.isnan(value).astype(float),
+    "is": lambda value, *indices: _is_one_of(value, indices),
 }
+
+
+def _is_one_of(value: Array, indices: Iterable[float]) -> Array:
+    """Along a category's axis, a place between two indices belongs to the nearer."""
+    nearest = np.rint(value)
+    tests = (np.isnan(value) if index == BLANK else nearest == index for index in indices)
+    return np.asarray(reduce(np.logical_or, tests), float)
 
 
 def call(operation: str, *arguments: Expression) -> Expression:
@@ -101,6 +123,8 @@ def evaluate(expression: Expression, values: Mapping[str, Array | float]) -> Arr
     def visit(part: Expression) -> Any:
         if isinstance(part, Call):
             return OPERATIONS[part.operation](*map(visit, part.arguments))
+        if isinstance(part, Category):
+            return part.index
         return np.float64(part.value) if isinstance(part, Number) else np.asarray(values[part.name], float)
 
     with np.errstate(all="ignore"):

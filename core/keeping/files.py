@@ -12,19 +12,20 @@ from .. import limits
 from ..challenges.challenge import Challenge
 from ..errors import InputError
 from ..expressions.curves import Curve
-from ..expressions.tree import OPERATIONS, Call, Expression, Number, Variable
+from ..expressions.tree import OPERATIONS, Call, Category, Expression, Number, Variable
 from ..models.graph import Graph
 from ..models.model import Model
 from ..models.network import Network
 from ..models.power_sum import PowerSum
 from ..project import Project
 from ..shared_types import Array
+from ..tables.encoding import Encoder
 from ..tables.table import Column, Table
 from .schema import VERSION, SavedChallenge, SavedColumn, SavedCurve, SavedModel, SavedProject, SavedTable
 
 _CONVERTED = ("table", "center", "model", "curves", "challenge")
 _AS_THEY_ARE = [field.name for field in fields(Project) if field.name not in _CONVERTED]
-_ARITY = {"divide": 2, "power": 2, "max": 2, "min": 2}
+_ARITY = {"divide": 2, "power": 2, "max": 2, "min": 2, "fill": 2}
 _DEEPEST = 64
 
 
@@ -33,6 +34,7 @@ def write_project(project: Project) -> bytes:
     saved_model = SavedModel(
         kind="power", parameters=model.parameters.tolist(), locked=_list_true(model.locked)
     )
+    saved_model.encodings = list(model.encoder.encodings)
     if isinstance(model, Network):
         saved_model.kind, saved_model.nodes = "network", list(model.graph.nodes)
         saved_model.derived = list(map(_write_expression, model.derived))
@@ -104,7 +106,9 @@ def _list_true(mask: Array) -> list[int]:
 def _write_column(column: Column) -> SavedColumn:
     # A blank number is NaN, which is written as null.
     values = {"numbers" if column.is_numeric else "texts": column.values.tolist()}
-    return SavedColumn.model_construct(name=column.name, spellings=list(column.spellings.items()), **values)
+    return SavedColumn.model_construct(
+        name=column.name, spellings=list(column.spellings.items()), date_order=column.date_order, **values
+    )
 
 
 def _write_curve(curve: Curve) -> SavedCurve:
@@ -116,6 +120,8 @@ def _write_curve(curve: Curve) -> SavedCurve:
 def _write_expression(expression: Expression) -> Any:
     if isinstance(expression, Call):
         return [expression.operation, *map(_write_expression, expression.arguments)]
+    if isinstance(expression, Category):
+        return [expression.index, expression.label]
     return expression.name if isinstance(expression, Variable) else float(expression.value)
 
 
@@ -130,12 +136,23 @@ def _read_expression(saved: Any, names: tuple[str, ...]) -> Expression:
                 return Variable(part)
             case int() | float() if abs(part) < 1e308 and math.isfinite(part):
                 return Number(float(part))
-            case [str(operation), *rest] if operation in OPERATIONS and depth < _DEEPEST:
-                if len(rest) == _ARITY.get(operation, 1) or (rest and operation in ("add", "multiply")):
+            case ["is", str(name), *pairs] if name in names and pairs:
+                return Call("is", (Variable(name), *map(_read_category, pairs)))
+            case [str(operation), *rest] if (
+                operation in OPERATIONS.keys() - {"is"} and rest and depth < _DEEPEST
+            ):
+                if len(rest) == _ARITY.get(operation, 1) or operation in ("add", "multiply"):
                     return Call(operation, tuple(read(argument, depth + 1) for argument in rest))
         raise InputError("One of its formulas can't be read.")
 
     return read(saved, 0)
+
+
+def _read_category(saved: Any) -> Category:
+    match saved:
+        case [int(index), str(label)] if abs(index) < 2**31:
+            return Category(index, label)
+    raise InputError("One of its formulas can't be read.")
 
 
 def _read_curve(saved: SavedCurve, names: tuple[str, ...]) -> Curve:
@@ -159,6 +176,7 @@ def _build_project(saved: SavedProject) -> Project:
             c.name,
             np.array(c.numbers or [], float) if c.texts is None else np.array(c.texts, object),
             dict(c.spellings),
+            c.date_order if c.texts is None else None,
         )
         for c in saved.table.columns
     )
@@ -178,12 +196,17 @@ def _build_project(saved: SavedProject) -> Project:
         _require(is_sound, "Its cross-validation figures don't match its classes.")
     parameters = np.array(saved.model.parameters, float)
     common = (roles.inputs, classes, parameters, _read_mask(saved.model.locked, len(parameters)))
+    encoder = Encoder.of(saved.model.encodings)
+    is_sound = all(table[name].is_numeric != encoder[at].is_category for at, name in enumerate(roles.inputs))
+    _require(is_sound, "Its encoder doesn't match its table.")
     model: Model
     if saved.model.kind == "power":
-        model = PowerSum(*common)
+        model = PowerSum(*common, encoder=encoder)
     else:
         derived = tuple(_read_expression(formula, roles.inputs) for formula in saved.model.derived)
-        model = Network(*common, Graph(tuple(saved.model.nodes)), tuple(saved.center), derived)
+        model = Network(
+            *common, Graph(tuple(saved.model.nodes)), tuple(saved.center), derived, encoder=encoder
+        )
     challenge = None
     if saved.challenge:
         view = saved.challenge.view

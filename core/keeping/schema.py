@@ -10,6 +10,8 @@ from ..fitting.settings import Settings
 from ..models.graph import Node
 from ..project import Outcome
 from ..scanning.view import View
+from ..tables.dates import DateOrder
+from ..tables.encoding import Encoding
 from ..tables.roles import Roles
 
 VERSION = 1
@@ -28,6 +30,7 @@ class SavedColumn(Part):
     numbers: Annotated[list[Bounded | None], Field(fail_fast=True)] | None = None
     texts: Annotated[list[Text], Field(fail_fast=True)] | None = None
     spellings: Annotated[list[tuple[float, Text]], Field(max_length=limits.CLASSES)] = []
+    date_order: DateOrder | None = None
 
 
 class SavedTable(Part):
@@ -42,6 +45,7 @@ class SavedModel(Part):
     locked: Annotated[list[Whole], Field(max_length=limits.PARAMETERS)]
     nodes: Annotated[list[Node], Field(max_length=limits.PARAMETERS)] = []
     derived: Annotated[list[Any], Field(max_length=limits.INPUTS)] = []
+    encodings: Annotated[list[Encoding], Field(max_length=limits.INPUTS)] = []
 
 
 class SavedCurve(Part):

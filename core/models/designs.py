@@ -10,6 +10,7 @@ import numpy as np
 from .. import limits
 from ..errors import InputError
 from ..expressions.tree import Expression
+from ..tables.encoding import Encoder
 from .activations import ACTIVATIONS
 from .graph import BIAS, Graph, Node
 from .model import Model
@@ -29,6 +30,7 @@ def build_model(
     classes: int,
     center: Sequence[float] | None = None,
     derived: Sequence[Expression] = (),
+    encoder: Encoder = Encoder(),  # noqa: B008 (it is immutable)
 ) -> Model:
     """A model of `design` with every free parameter at 1. `classes` is 0 for a numeric target."""
     design = "".join(design.lower().split())
@@ -36,13 +38,17 @@ def build_model(
         limits.require_at_most(int(found[1]), limits.POWER_TERMS, "terms")
         if classes:
             raise InputError("A power sum predicts a number. For classes, choose a network design.")
-        return PowerSum.of(inputs, int(found[1]))
-    graph = _build_graph(design, len(inputs) + len(derived), classes)
+        if encoder.has_categories:
+            raise InputError("A power sum takes only numbers. For categories, choose a network design.")
+        return PowerSum.of(inputs, int(found[1])).with_encoder(encoder)
+    graph = _build_graph(design, len(encoder.list_owners(len(inputs))) + len(derived), classes)
     sources, targets = graph.ends
     # With no bias before the output, each power of x keeps a coefficient of its own.
     locked = (sources == BIAS) & (targets < graph.layers[-1].start) & (design in ("cubic", "quadratic"))
     center = (0.0,) * len(inputs) if center is None else tuple(center)
-    return Network(tuple(inputs), classes, 1.0 - locked, locked, graph, center, tuple(derived))
+    return Network(
+        tuple(inputs), classes, 1.0 - locked, locked, graph, center, tuple(derived), encoder=encoder
+    )
 
 
 def build_network(

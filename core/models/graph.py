@@ -55,7 +55,7 @@ class Graph:
         if len(set(layers)) < 2 or layers != sorted(layers) or set(layers) != set(range(layers[-1] + 1)):
             raise InputError("A network needs inputs and outputs, with its nodes in layer order.")
         limits.require_at_most(layers[-1] - 1, limits.HIDDEN_LAYERS, "hidden layers")
-        limits.require_at_most(max(map(len, self.layers)), limits.LAYER_WIDTH, "nodes in a layer")
+        limits.require_at_most(max(map(len, self.layers[1:])), limits.LAYER_WIDTH, "nodes in a layer")
         limits.require_at_most(len(self.ends[0]), limits.PARAMETERS, "parameters")
         for index, node in enumerate(self.nodes):
             if node.activation not in ACTIVATIONS:

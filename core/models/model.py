@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..expressions.tree import Expression
 from ..shared_types import Array
+from ..tables.encoding import Encoder
 from ..tables.samples import Samples
 from .predictor import Predictor
 
@@ -72,6 +73,13 @@ class Model(Predictor):
         values = (getattr(self, field.name) for field in fields(self))
         parts = (v.tobytes() if isinstance(v, np.ndarray) else repr(v).encode() for v in values)
         return hashlib.sha256(b"".join(parts)).digest()
+
+    def with_encoder(self, encoder: Encoder) -> Self:
+        """The same model, for a table that has gained or lost categories or blanks.
+
+        Unless a model says otherwise it has no answer for a blank number, and such rows are left out.
+        """
+        return replace(self, encoder=encoder.without_fills())
 
     def with_parameters(self, parameters: Array) -> Self:
         return replace(self, parameters=parameters)

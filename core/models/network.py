@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from ..errors import InputError
 from ..expressions.intervals import Enclosure, enclose
-from ..expressions.tree import Expression, Number, Variable, add, evaluate, scale, shifted, substitute
+from ..expressions.tree import Expression, Number, Variable, add, evaluate, scale, substitute
 from ..shared_types import Array
+from ..tables.encoding import Encoder
 from .activations import ACTIVATIONS
 from .backprop import Backprop
 from .graph import BIAS, Graph, Node, name_node
@@ -21,7 +23,10 @@ _NODES_PER_DERIVED_INPUT = 8  # what bounding a typical formula costs
 
 @dataclass(frozen=True, eq=False)
 class Network(Model):
-    """The first input nodes each hold a column minus its `center`; the rest hold the `derived` formulas."""
+    """The first input nodes are the encoder's, and the rest hold the `derived` formulas.
+
+    A column of plain numbers has one node, which holds that column minus its `center`.
+    """
 
     graph: Graph
     center: tuple[float, ...]
@@ -29,7 +34,7 @@ class Network(Model):
 
     def __post_init__(self) -> None:
         first, last = self.graph.layers[0], self.graph.layers[-1]
-        if len(self.center) != len(self.inputs) or len(first) != len(self.inputs) + len(self.derived):
+        if len(self.center) != len(self.inputs) or len(first) != len(self.owners) + len(self.derived):
             raise InputError("The network's input nodes don't match its input columns.")
         if not len(self.parameters) == len(self.locked) == len(self.graph.ends[0]):
             raise InputError("The network's weights don't match its links.")
@@ -38,6 +43,12 @@ class Network(Model):
             self.graph.nodes[index].activation not in allowed for index in last
         ):
             raise InputError(f"This target needs its own number of outputs, each {' or '.join(allowed)}.")
+
+    @property
+    def owners(self) -> Sequence[int]:
+        """For each input node but the derived ones, the position of its column in `inputs`."""
+        count = len(self.inputs)
+        return range(count) if self.encoder.is_plain else self.encoder.list_owners(count)
 
     @property
     def output_activations(self) -> tuple[str, ...]:
@@ -49,12 +60,23 @@ class Network(Model):
         return self.graph.nodes[-1].activation == "step"
 
     def features(self, points: Array) -> Array:
-        features = np.empty((len(self.inputs) + len(self.derived), len(points)))
-        np.subtract(points.T, np.array(self.center)[:, None], features[: len(self.inputs)])
-        for index, formula in enumerate(self.derived, start=len(self.inputs)):
-            values = evaluate(formula, dict(zip(self.inputs, points.T, strict=True)))
+        features = np.empty((len(self.graph.layers[0]), len(points)))
+        plain = len(self.inputs) if self.encoder.is_plain else 0
+        np.subtract(points.T[:plain], np.array(self.center)[:plain, None], features[:plain])
+        for index, (formula, read) in enumerate(self._list_formulas(plain), start=plain):
+            values = evaluate(formula, {self.inputs[at]: points[:, at] for at in read})
             features[index] = np.where(np.isfinite(values), values, np.nan)
         return features
+
+    def _list_formulas(self, plain: int) -> list[tuple[Expression, Sequence[int]]]:
+        """The input nodes after the first `plain` ones, each with the positions of its columns."""
+        derived = [(formula, range(len(self.inputs))) for formula in self.derived]
+        return [*derived] if plain else [*self._encoded, *derived]
+
+    @cached_property
+    def _encoded(self) -> list[tuple[Expression, Sequence[int]]]:
+        nodes = self.encoder.expressions(self.inputs, self.center)
+        return [(node, [owner]) for node, owner in zip(nodes, self.owners, strict=True)]
 
     def evaluator(self, features: Array) -> Backprop:
         return Backprop(self.graph, features)
@@ -77,7 +99,7 @@ class Network(Model):
         return values
 
     def input_expressions(self) -> list[Expression]:
-        return [*map(shifted, self.inputs, self.center), *self.derived]
+        return [*self.encoder.expressions(self.inputs, self.center), *self.derived]
 
     def sum_expression(self, index: int, nodes: Sequence[Expression]) -> Expression:
         """The sum that reaches node `index`, given a formula or a name for each earlier node."""
@@ -106,6 +128,29 @@ class Network(Model):
         inputs = tuple(new if name == old else name for name in self.inputs)
         derived = tuple(substitute(formula, {old: Variable(new)}) for formula in self.derived)
         return replace(self, inputs=inputs, derived=derived)
+
+    def with_encoder(self, encoder: Encoder) -> Self:
+        """A new input node gets the links of its column's first, with weights of 0, so no answer changes."""
+        if encoder == self.encoder:
+            return self
+        origins: list[tuple[int, bool]] = []  # for each node: the old one that it copies, and if it is new
+        for at in range(len(self.inputs)):
+            first, matches = self.owners.index(at), encoder[at].match_nodes(self.encoder[at])
+            origins += [(first + (match or 0), match is None) for match in matches]
+        origins += [(index, False) for index in range(len(self.owners), len(self.graph.nodes))]
+        copied = [self.graph.nodes[old] for old, _ in origins]
+        nodes = (
+            replace(node, sources=tuple(i for i, (old, _) in enumerate(origins) if old in node.sources))
+            for node in copied
+        )
+        graph = Graph(tuple(nodes))
+        origins.append((BIAS, False))  # last, where the index BIAS finds it
+        kept = [
+            self.graph.positions[origins[source][0], origins[target][0]] for source, target in graph.positions
+        ]
+        is_new = [origins[source][1] for source, _ in graph.positions]
+        parameters = np.where(is_new, 0.0, self.parameters[kept])
+        return replace(self, encoder=encoder, graph=graph, parameters=parameters, locked=self.locked[kept])
 
     def with_weights(self, weights: dict[str, float], *, others: float | None = None) -> Self:
         """Set parameters by name ("B1→B3", "B9 bias"), and all the `others` if given."""

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from ..expressions.intervals import Enclosure
 from ..shared_types import Array
+from ..tables.encoding import Encoder
 from .activations import sigmoid, softmax
 
 _UNKNOWN_COST = 5_000  # that of a large network
@@ -20,10 +21,12 @@ class Predictor(ABC):
 
     For a numeric target (`classes` is 0) the one score is the prediction. With two classes the one score
     is the logit of class 1. With more, each class has a logit and the highest wins.
+    The `encoder` says how categories, dates and blanks appear in a point.
     """
 
     inputs: tuple[str, ...]
     classes: int
+    encoder: Encoder = field(default_factory=Encoder, kw_only=True)
 
     @abstractmethod
     def scores(self, points: Array) -> Array:
@@ -58,7 +61,7 @@ class Predictor(ABC):
             return np.asarray(rows, float)
         from ..tables.frames import from_frame  # Only a caller that has a DataFrame pays for pandas.
 
-        return from_frame(rows).numbers(self.inputs)
+        return self.encoder.encode(from_frame(rows), self.inputs)
 
     def outputs(self, points: Array) -> Array:
         """The prediction, the probability of class 1, or that of each class: shape (rows, outputs)."""
