@@ -10,6 +10,7 @@ from .errors import InputError
 from .expressions.curves import Curve
 from .optimizing import optimize, settings_for
 from .project import Project
+from .reports import count
 from .shared_types import Progress, ignore_progress
 from .tables.table import Cell
 
@@ -92,3 +93,20 @@ def mark(project: Project, task: Project | None = None, progress: Progress = ign
         raise InputError("This project holds no challenge.")
     fitted = optimize(project, progress=progress)[0]
     return score_challenge(project.challenge, fitted.model, fitted.samples)
+
+
+def describe_hold(plan: Plan) -> list[str]:
+    return [f"Under other seeds it holds only {plan.held:.0%} of the time."] * (
+        plan.reached and plan.held < 0.9
+    )
+
+
+def describe_score(score: Score, challenge: Challenge) -> str:
+    verdict = "Solved" if score.met and score.intact else "Not solved"
+    par = "" if challenge.par is None else f" (the planner needs {challenge.par})"
+    return (
+        f"{verdict}: {score.distance:.1%} from the curve, with {challenge.tolerance:.0%} allowed, "
+        f"using {count(score.added, 'added row')}{par}."
+        + " The starting rows were changed."
+        * (not score.intact)
+    )

@@ -2,16 +2,16 @@
 
 import secrets
 
-import numpy as np
 import streamlit as st
 
 from boxscan.core.charts.figure import Figure
 from boxscan.core.charts.overlays import add_sweep
 from boxscan.core.charts.plot import Layers, draw_plot
+from boxscan.core.findings.scans import describe_sweep
+from boxscan.core.findings.table import tabulate_scan
 from boxscan.core.project import Project
-from boxscan.core.reports import describe_sweep
-from boxscan.core.scan_table import tabulate_scan
 from boxscan.core.scanning.sweep import Sweep, sweep_rows
+from boxscan.pages.ui.shared.curves import show_curves
 from boxscan.pages.ui.shared.overlays import (
     FAN_HELP,
     PROOF_HELP,
@@ -20,7 +20,7 @@ from boxscan.pages.ui.shared.overlays import (
     overlay_rival,
 )
 from boxscan.pages.ui.shared.panels import show_accuracy, show_if_unsettled
-from boxscan.pages.ui.shared.plot_controls import show_curves, show_tools
+from boxscan.pages.ui.shared.plot_controls import show_tools
 from boxscan.pages.ui.shared.plots import get_view, show_plot
 from boxscan.pages.ui.shared.project_menu import download_table
 from boxscan.pages.ui.shared.shell import shell
@@ -39,13 +39,11 @@ def overlay_sweep(figure: Figure, project: Project) -> Sweep:
             st.selectbox, "Slide along", 0, options=[0, 1], format_func=project.plotted.__getitem__
         )
         threshold = preference(st.selectbox, "Until the error is", 0.01, options=THRESHOLDS)
-    samples = project.samples
-    swept = samples.take(np.arange(0, len(samples), 1 + len(samples) // MOST_SWEPT))
-    sweep = sweep_rows(project.model, swept, figure.view, along=along, threshold=threshold)
-    add_sweep(figure, project, sweep, paths=preference(st.toggle, "Paths from before to after", True))
-    show_notes(
-        [f"Of a sample of {len(swept)}:"] * (len(swept) < len(samples)) + describe_sweep(project, sweep)
+    sweep = sweep_rows(
+        project.model, project.samples, figure.view, along=along, threshold=threshold, most=MOST_SWEPT
     )
+    add_sweep(figure, project, sweep, paths=preference(st.toggle, "Paths from before to after", True))
+    show_notes(describe_sweep(project, sweep))
     return sweep
 
 
@@ -83,7 +81,9 @@ with shell("Scan") as session:
         show_curves(session)
         with st.container(horizontal=True):
             is_wanted = st.button("Image", icon=":material/download:")
-            download_table("CSV", lambda: tabulate_scan(project, view, sweep), project, "-scan")
+            download_table(
+                "CSV", lambda: tabulate_scan(project, view, band=layers.band, sweep=sweep), project, "-scan"
+            )
             if is_wanted:
                 st.html(
                     f"<script>{PRESS_PICTURE} // {secrets.token_hex(4)}</script>",

@@ -91,7 +91,7 @@ def test_a_design_that_cannot_draw_the_curve_is_told_of_one_that_can(design, tex
     [
         ("start", "y = 500", "doesn't pass through"),
         ("start", "y = sqrt(x)", "ends near"),
-        ("start", "y = 10/x", "through infinity"),
+        ("start", "y = max(10/x, -99999)", "jumps"),
         ("iris", "y = x", "two classes"),
     ],
 )

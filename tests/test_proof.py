@@ -137,7 +137,7 @@ def test_an_island_a_two_thousandth_of_the_view_wide_is_marked(activation):
         model = build_island(activation, *center)
         proof = prove(model, VIEW)
         (island,) = proof.islands
-        outline = np.concatenate([contour.points for contour in island.contours])
+        outline = np.concatenate(island.lines)
         assert island.center == pytest.approx(tuple(center), abs=RADIUS / 10)
         assert np.ptp(outline, axis=0) == pytest.approx(2 * RADIUS, rel=0.1)
         assert proof.proven > 0.9999 and not proof.is_proven(outline).any()
@@ -155,7 +155,7 @@ def test_a_long_thin_strip_is_found():
     model = build_network("1:square", "xy", 2).with_parameters(np.array([-1.03, 0, 1, RADIUS**2, -1]))
     assert not scan(model, VIEW).boundary
     (island,) = prove(model, VIEW).islands
-    x, y = np.concatenate([contour.points for contour in island.contours]).T
+    x, y = np.concatenate(island.lines).T
     assert np.abs(y - 1.03) == pytest.approx(RADIUS, rel=1e-3) and np.ptp(x) > 9.9
 
 

@@ -8,10 +8,10 @@ import pytest
 from boxscan.core.errors import InputError
 from boxscan.core.examples import load_example
 from boxscan.core.expressions.curves import parse_curve
+from boxscan.core.findings.curves import score_curve
 from boxscan.core.fitting.driver import fit
 from boxscan.core.models.designs import HAND_SET_CUBIC, build_model, build_network
 from boxscan.core.models.power_sum import PowerSum
-from boxscan.core.results import score_curve
 from boxscan.core.scanning.contours import LEVELS, scan
 from boxscan.core.scanning.references import check_formula, measure_distance, resample, trace_curve
 from boxscan.core.scanning.sweep import sweep_rows
@@ -215,14 +215,24 @@ def test_the_threshold_is_adjustable_and_checked():
         sweep_rows(model, samples, VIEW, threshold=1)
 
 
-def test_many_classes_are_swept_in_their_own_slices():
+def test_swept_rows_end_on_the_band_of_the_slice_that_is_shown():
     project = load_example("iris")
-    model, view = fit(project.model, project.samples).model, View.around(project.samples.inputs, (2, 3))
+    model, view = fit(project.model, project.samples).model, project.view()
     sweep = sweep_rows(model, project.samples, view)
-    points = sweep.moved.inputs.copy()
-    points[:, 2:] = sweep.ends
+    points = np.tile(np.median(project.samples.inputs, axis=0), (len(sweep.ends), 1))
+    points[:, :2] = sweep.ends
     assert set(sweep.moved.targets) == {0, 1, 2}
     assert model.outputs(points)[np.arange(len(points)), sweep.moved.targets] == pytest.approx(0.99, abs=1e-5)
+
+
+@pytest.mark.parametrize("period", [2, 3, 10, 200])
+def test_a_sample_of_swept_rows_holds_each_class_whatever_their_order(period):
+    labels = np.arange(1200) % period == 1
+    points = np.column_stack([np.where(labels, 3.0, -3.0), np.linspace(-4, 4, 1200)])
+    counts = np.bincount(
+        sweep_rows(neuron(0, 9, 0), Samples.of(points, labels, 2), VIEW, most=300).moved.targets
+    )
+    assert counts[1] == max(300 // period, min(20, 1200 // period)) and counts.sum() < 320
 
 
 def test_a_long_table_is_sampled_and_every_row_is_accounted_for():
@@ -254,7 +264,7 @@ def test_the_direct_formula_check_agrees_with_the_article():
         check_formula(project.parse_curve(text), project.columns, project.samples)
         for text in ("y = 0.008x³", "y = x + 1")
     )
-    assert cubic.above == 1 and not cubic.wrong.any()
+    assert cubic.above == (1,) and not cubic.wrong.any()
     assert np.flatnonzero(line.wrong).min() >= 10
 
 

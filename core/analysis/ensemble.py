@@ -9,7 +9,7 @@ from ..fitting.driver import Run, fit, watch_by
 from ..fitting.settings import Settings
 from ..models.model import Model
 from ..models.network import Network
-from ..scanning.islands import measure_leads
+from ..scanning.boundary import measure_leads
 from ..scanning.sampling import round_points, sketch_lines
 from ..scanning.view import View, lay_grid
 from ..shared_types import Array, Progress, ignore_progress

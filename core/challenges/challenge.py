@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import InputError
 from ..expressions.curves import Curve
 from ..models.model import Model
-from ..scanning.islands import trace_boundary
+from ..scanning.boundary import trace_boundary
 from ..scanning.references import measure_distance, trace_curve
 from ..scanning.view import View
 from ..shared_types import Array

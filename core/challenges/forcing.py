@@ -7,7 +7,7 @@ import numpy as np
 from ..expressions.curves import Curve
 from ..fitting.settings import Settings
 from ..models.model import Model
-from ..scanning.islands import trace_boundary
+from ..scanning.boundary import trace_boundary
 from ..scanning.references import measure_distance
 from ..scanning.view import View
 from ..shared_types import Array, Progress, ignore_progress

@@ -9,6 +9,7 @@ from ..expressions.curves import Curve
 from ..models.model import Model
 from ..scanning.references import check_formula, resample
 from ..scanning.sampling import round_points, sketch_lines
+from ..scanning.sides import find_curve_sides
 from ..scanning.view import View, lay_grid
 from ..shared_types import Array
 from ..tables.samples import Samples
@@ -42,7 +43,7 @@ class Target:
 
         self.curve, self.view, self._inputs = curve, view, model.inputs
         self.lines = trace_target(curve, model, view)
-        self._above = check_formula(curve, model.inputs, samples).above
+        self._above = check_formula(curve, model.inputs, samples).above[0]
         branches = [resample([line], view, _SPACING) for line in self.lines]
         self.spots = np.concatenate([np.empty((0, 2)), *branches])
         if not ((self.spots > 1e-6) & (self.spots < 1 - 1e-6)).all(axis=1).any():
@@ -72,8 +73,8 @@ class Target:
         swaps = np.concatenate([np.empty((0, 2)), *sketch_lines(sides)])
         if self.measure_gaps(swaps).max(initial=0.0) > _LOOSE_END:
             raise InputError(
-                f"{name} jumps through infinity within the table's range, which a boundary can't do. "
-                "Multiply out the division, as in x·y = 1 for y = 1/x."
+                f"{name} jumps within the table's range, which a boundary can't do. "
+                "Choose a curve without a break."
             )
         opened = [branch for branch in self._branches if not self._is_closed(branch)]
         ends = self.spots[[branch[end] for branch in opened for end in (0, -1)]]
@@ -90,7 +91,7 @@ class Target:
 
     def label(self, points: Array) -> Array:
         """The class that the curve gives each point, or -1 on the curve and outside its domain."""
-        sides = self.curve.evaluate(dict(zip(self._inputs, points.T, strict=False)))
+        sides = find_curve_sides(self.curve, dict(zip(self._inputs, points.T, strict=False)))
         return np.where(sides > 0, self._above, np.where(sides < 0, 1 - self._above, -1))
 
     def find_sides(self, places: Array) -> Array:

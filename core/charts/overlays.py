@@ -69,9 +69,7 @@ def add_proof(figure: Figure, proof: Proof) -> None:
     if len(proof.unresolved) > _MOST_CELLS:
         figure.notes.append(f"Drawing {_MOST_CELLS} of the {len(proof.unresolved):,} undecided cells.")
     for island in proof.islands:
-        figure.add_lines(
-            [contour.points for contour in island.contours if contour.level == 0.5], Style(INK, 2.2)
-        )
+        figure.add_lines(island.lines, Style(INK, 2.2))
         tip = "A piece of boundary too small for the grid, at ({:.8g}, {:.8g}). Zoom in.".format(
             *island.center
         )

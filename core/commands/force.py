@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from ..challenges.challenge import Challenge, score_challenge
 from ..errors import InputError
-from ..homework import accept_plan, list_planned_rows, plan_curve
+from ..homework import accept_plan, describe_hold, list_planned_rows, plan_curve
 from ..optimizing import optimize
-from ..reports import count, describe_hold, list_rows
+from ..reports import count, list_rows
 from .console import make_progress, note, print_json, say
 from .projects import open_project, require_free_path, save_project
 

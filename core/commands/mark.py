@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 from .. import limits
 from ..errors import InputError
-from ..homework import mark
+from ..homework import describe_score, mark
 from ..keeping.files import read_project
-from ..reports import count, describe_score
+from ..reports import count
 from .console import make_progress, print_json, read_bytes, say
 
 

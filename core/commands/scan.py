@@ -4,8 +4,11 @@ from argparse import Namespace
 from dataclasses import replace
 
 from ..errors import InputError
-from ..reports import count, describe_proof, describe_sweep
+from ..findings.scans import describe_proof, describe_sweep
+from ..models.predictor import Boundable
+from ..reports import count
 from ..results import find_proof, find_scan
+from ..scanning.contours import Contour
 from ..scanning.sweep import sweep_rows
 from .console import make_progress, note, print_json, say
 from .projects import open_project
@@ -19,9 +22,12 @@ def run(options: Namespace) -> None:
             f"A scan needs two inputs, and this project has only {roles.inputs[0]}. Try `formula`."
         )
     view = project.view()
-    proof = find_proof(project, view, make_progress()) if model.classes else None
+    is_provable = model.classes and isinstance(model, Boundable)
+    proof = find_proof(project, view, make_progress()) if is_provable else None
     islands = proof.islands if proof else ()
-    contours = [*find_scan(project, view).contours, *(c for island in islands for c in island.contours)]
+    found, specks = find_scan(project, view), [line for island in islands for line in island.lines]
+    boundary = [*found.boundary, *specks]
+    contours = [*found.contours, *(Contour(0.5, 0, line) for line in specks if model.classes == 2)]
     sweep = sweep_rows(model, project.samples, view) if model.classes else None
     ends = list(zip(sweep.moved.rows.tolist(), sweep.ends.tolist(), strict=True)) if sweep else []
     fixed = dict(zip(roles.inputs[2:], view.anchor[2:], strict=False))
@@ -33,6 +39,7 @@ def run(options: Namespace) -> None:
                 "axes": project.plotted,
                 "view": [view.x, view.y],
                 "slice": fixed,
+                "boundary": [line.tolist() for line in boundary],
                 "contours": [
                     {"level": contour.level, "points": contour.points.tolist()}
                     | ({"class": roles.classes[contour.output]} if model.classes > 2 else {})
@@ -48,9 +55,13 @@ def run(options: Namespace) -> None:
         return
     across, up = project.plotted
     say(f"{across} from {view.x[0]:g} to {view.x[1]:g}, {up} from {view.y[0]:g} to {view.y[1]:g}")
+    if model.classes:
+        say(f"Boundary: {count(len(boundary), 'piece')}")
     for level in sorted({contour.level for contour in contours}):
         say(f"Contour {level:g}: {count(sum(contour.level == level for contour in contours), 'piece')}")
-    if proof and sweep:
-        say(*describe_proof(proof), *describe_sweep(project, sweep))
+    if proof:
+        say(*describe_proof(proof))
+    if sweep:
+        say(*describe_sweep(project, sweep))
         for name, (_, (x, y)) in zip(project.name_rows(sweep.moved.rows), ends, strict=True):
             say(f"  {name} stops at {across} = {x:.6g}, {up} = {y:.6g}")

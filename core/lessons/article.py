@@ -12,10 +12,11 @@ from ..charts.plot import Layers, draw_plot
 from ..errors import InputError
 from ..examples import load_example
 from ..expressions.curves import Curve, name_variables
+from ..findings.curves import score_curve
 from ..fitting.metrics import measure_errors
 from ..models.designs import HAND_SET_CUBIC
 from ..project import Project
-from ..results import find_curve_lines, find_readout, score_curve
+from ..results import find_curve_lines, find_readout
 from ..scanning.view import View
 from .drawing import WIDE
 from .training import set_weights

@@ -6,12 +6,13 @@ from ..charts.figure import Style
 from ..charts.graphs import draw_losses, trace_loss
 from ..charts.overlays import circle_rows
 from ..charts.palette import GRAY
+from ..findings.curves import score_curve
 from ..fitting.metrics import measure_errors
 from ..fitting.settings import GOAL
 from ..fitting.stopping import format_mse
 from ..models.designs import HAND_SET_CUBIC
 from ..reports import count, list_rows
-from ..results import measure_fit, score_curve
+from ..results import measure_fit
 from . import article
 from .article import ALL, CUBIC, LINE, NEAR, THRESHOLD, count_in_band, name_people, set_by_hand, take_rows
 from .controls import Button, Choice, Slider, Typed

@@ -6,12 +6,13 @@ from ..charts.figure import Figure, Style
 from ..charts.labeling import add_names
 from ..charts.palette import GRAY, class_color, class_shape, line_color
 from ..charts.plot import add_model
+from ..findings.curves import score_curve
 from ..fitting.settings import GOAL
 from ..fitting.stopping import format_mse
 from ..models.designs import count_free_parameters
 from ..project import Project
 from ..reports import count
-from ..results import find_curve_lines, find_scan, measure_fit, score_curve
+from ..results import find_curve_lines, find_scan, measure_fit
 from ..scanning.sweep import sweep_rows
 from .article import CREDIT, LINE, START, THRESHOLD, VIEW, draw_rows, name_people, read_latex, take_rows
 from .controls import Button, Slider

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..models.predictor import Predictor
 from ..shared_types import Array
-from .tracing import PRECISION, trace
-from .view import View, lay_grid
+from .boundary import measure_scores, merge_outlines, to_leads
+from .tracing import PRECISION, TICKS, sample_grid, trace
+from .view import View
 
 LEVELS = (0.01, 0.5, 0.99)
-TICKS = 129
 _MOST_THROUGH = 20_000
 
 
@@ -27,15 +27,22 @@ class Contour:
 
 @dataclass(frozen=True)
 class Scan:
-    """`grid` holds `measure_logits` on an even grid, shape (up, across, outputs), from the lower left."""
+    """`grid` holds `measure_logits` on an even grid, shape (up, across, outputs), from the lower left.
+
+    `boundary` holds the lines on which the winning class changes. With two classes that is the 0.5 contour.
+    With more it isn't: where three classes meet, none of them reaches 0.5.
+    """
 
     view: View
     grid: Array
     contours: tuple[Contour, ...]
+    boundary: list[Array]
 
     @property
-    def boundary(self) -> list[Array]:
-        return [contour.points for contour in self.contours if contour.level == 0.5]
+    def band(self) -> list[Contour]:
+        """For classes, the contours beyond which the model is sure of one."""
+        is_binary = self.grid.shape[2] == 1
+        return [c for c in self.contours if c.level > 0.5 or (c.level < 0.5 and is_binary)]
 
 
 def to_logit(chance: float) -> float:
@@ -46,10 +53,12 @@ def measure_logits(model: Predictor, points: Array) -> Array:
     """Each output's log-odds, or the prediction for a numeric target: shape (rows, outputs).
 
     The band between 0.01 and 0.99 can be far thinner than a grid cell, but the log-odds stay smooth there.
-    A view's points can have a last column for the target, which is ignored.
     """
-    scores = model.scores(points[:, : len(model.inputs)])
-    if model.classes <= 2:
+    return _to_logits(measure_scores(model, points))
+
+
+def _to_logits(scores: Array) -> Array:
+    if scores.shape[1] == 1:
         return scores
     with np.errstate(all="ignore"):
         lines, rows = np.array(scores.T, order="C"), np.arange(len(scores))
@@ -81,13 +90,13 @@ def scan(
     """
 
     def field(shares: Array) -> Array:
-        return measure_logits(model, view.to_points(shares))
-
-    def sample(across: Array, up: Array) -> Array:
-        return field(lay_grid(across, up)).reshape(len(up), len(across), -1)
+        """Each output's log-odds. With many classes, each one's lead follows."""
+        scores = measure_scores(model, view.to_points(shares))
+        return np.hstack([_to_logits(scores), to_leads(scores)]) if model.classes > 2 else scores
 
     across = up = np.linspace(0, 1, ticks)
-    even = grid = sample(across, up)
+    grid, outputs = sample_grid(field, across, up), model.output_count
+    even = np.ascontiguousarray(grid[:, :, :outputs])
     if levels is None:
         levels = (
             _choose_round_levels(grid) if not model.classes else (0.5,) if model.has_step_output else LEVELS
@@ -101,16 +110,23 @@ def scan(
         hidden = shares[(corners != (field(shares) > 0)[:, None]).all(axis=1).any(axis=1)][:60]
         if len(hidden):
             across, up = np.union1d(across, hidden[:, 0]), np.union1d(up, hidden[:, 1])
-            grid = sample(across, up)
-    wanted = [(output, level) for output in range(grid.shape[2]) for level in levels]
-    heights = [(output, to_logit(level) if model.classes else level) for output, level in wanted]
-    traced = trace(field, across, up, grid, heights, has_poles=not model.classes, precision=precision)
-    contours = (
+            grid = sample_grid(field, across, up)
+    wanted = {
+        (output, to_logit(level) if model.classes else level): level
+        for output in range(outputs)
+        for level in levels
+    }
+    leads = [(column, 0.0) for column in range(grid.shape[2])[-outputs:]] if model.classes else []
+    heights = list(dict.fromkeys([*wanted, *leads]))
+    found = trace(field, across, up, grid, heights, has_poles=not model.classes, precision=precision)
+    traced = dict(zip(heights, found, strict=True))
+    contours = tuple(
         Contour(level, output, view.to_positions(line))
-        for (output, level), lines in zip(wanted, traced, strict=True)
-        for line in lines
+        for (output, height), level in wanted.items()
+        for line in traced[output, height]
     )
-    return Scan(view, even, tuple(contours))
+    boundary = merge_outlines([traced[lead] for lead in leads])
+    return Scan(view, even, contours, list(map(view.to_positions, boundary)))
 
 
 def _choose_round_levels(grid: Array) -> list[float]:

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..models.predictor import Predictor
 from ..shared_types import Array
-from .contours import TICKS, Contour
+from .boundary import measure_leads, trace_boundary
 from .references import resample
-from .tracing import Field, trace
-from .view import View, lay_grid
+from .tracing import sample_grid, trace
+from .view import View
 
 _NEAR = 0.003  # of the view: this close to a line of the scan, a piece counts as drawn
 _SPECK = 0.008  # of the view: a loop this small needs a mark even if the grid happened to hit it
@@ -24,33 +24,7 @@ class Island:
     """`center` is an (x, y) pair in table units. For a long, thin piece it lies on the piece."""
 
     center: tuple[float, float]
-    contours: tuple[Contour, ...]
-
-
-def measure_leads(model: Predictor, view: View, shares: Array) -> Array:
-    """How far each output is ahead of the best other: shape (count, outputs). One output is its own lead."""
-    scores = model.scores(view.to_points(shares)[:, : len(model.inputs)])
-    if model.classes <= 2:
-        return scores
-    second, best = np.sort(scores, axis=1)[:, -2:].T[:, :, None]
-    with np.errstate(invalid="ignore"):
-        leads: Array = scores - np.where(scores == best, second, best)
-    return leads
-
-
-def _trace_leads(field: Field, across: Array, up: Array, *, is_rough: bool = False) -> list[list[Array]]:
-    grid = field(lay_grid(across, up)).reshape(len(up), len(across), -1)
-    levels = [(output, 0.0) for output in range(grid.shape[2])]
-    if is_rough:
-        return trace(field, across, up, grid, levels, precision=1e-3, zooms=0)
-    return trace(field, across, up, grid, levels)
-
-
-def trace_boundary(model: Predictor, view: View) -> list[Array]:
-    """The lines on which the winning class changes, as the scan's grid finds them, in table units."""
-    ticks = np.linspace(0, 1, TICKS)
-    traced = _trace_leads(lambda shares: measure_leads(model, view, shares), ticks, ticks)
-    return [view.to_positions(line) for lines in traced for line in lines]
+    lines: tuple[Array, ...]
 
 
 def find_islands(model: Predictor, view: View, cells: Array, nodes: int) -> tuple[Island, ...]:
@@ -66,11 +40,11 @@ def find_islands(model: Predictor, view: View, cells: Array, nodes: int) -> tupl
     if not len(cells := cells[gaps > _NEAR + reaches]):
         return ()
     tiles, groups = _lay_tiles(cells, min(_MOST_TILES, max(4, _MOST_ARITHMETIC // (nodes * _TILE_TICKS**2))))
-    pieces: dict[int, list[Contour]] = {}
-    for tile, output, line in _trace_tiles(model, view, tiles):
+    pieces: dict[int, list[Array]] = {}
+    for tile, line in _trace_tiles(model, view, tiles):
         if drawn.query(line)[0].max() > _NEAR:
-            pieces.setdefault(groups[tile], []).append(Contour(0.5, output, view.to_positions(line)))
-    return tuple(Island(_find_center(contours, view), tuple(contours)) for contours in pieces.values())
+            pieces.setdefault(groups[tile], []).append(view.to_positions(line))
+    return tuple(Island(_find_center(lines, view), tuple(lines)) for lines in pieces.values())
 
 
 def _is_speck(line: Array) -> bool:
@@ -99,8 +73,8 @@ def _lay_tiles(cells: Array, most: int) -> tuple[Array, list[int]]:
     return np.array(tiles[:most]), groups
 
 
-def _trace_tiles(model: Predictor, view: View, tiles: Array) -> list[tuple[int, int, Array]]:
-    """Each line's tile, output and shares. The tiles are stacked, with gaps, and traced in one pass."""
+def _trace_tiles(model: Predictor, view: View, tiles: Array) -> list[tuple[int, Array]]:
+    """Each line's tile and shares. The tiles are stacked, with gaps, and traced in one pass."""
 
     def to_shares(places: Array) -> Array:
         tile = (places[:, 1] // 2).astype(int).clip(0, len(tiles) - 1)
@@ -114,16 +88,15 @@ def _trace_tiles(model: Predictor, view: View, tiles: Array) -> list[tuple[int, 
 
     across = np.linspace(0, 1, _TILE_TICKS)
     up = (2 * np.arange(len(tiles))[:, None] + np.append(across, 1.5)).ravel()
-    found = [
-        (int(line[0, 1] // 2), output, to_shares(line))
-        for output, lines in enumerate(_trace_leads(field, across, up, is_rough=True))
-        for line in lines
-    ]
-    return [(tile, output, line[~np.isnan(line[:, 0])]) for tile, output, line in found]
+    grid = sample_grid(field, across, up)
+    zeros = [(output, 0.0) for output in range(grid.shape[2])]
+    outlines = trace(field, across, up, grid, zeros, precision=1e-3, zooms=0)
+    found = [(int(line[0, 1] // 2), to_shares(line)) for lines in outlines for line in lines]
+    return [(tile, line[~np.isnan(line[:, 0])]) for tile, line in found]
 
 
-def _find_center(contours: list[Contour], view: View) -> tuple[float, float]:
-    shares = view.to_shares(np.concatenate([contour.points for contour in contours]))
+def _find_center(lines: list[Array], view: View) -> tuple[float, float]:
+    shares = view.to_shares(np.concatenate(lines))
     middle = (shares.min(axis=0) + shares.max(axis=0)) / 2
     if np.ptp(shares, axis=0).max() > 1 / _BLOCKS:
         middle = shares[np.square(shares - middle).sum(axis=1).argmin()]

@@ -8,7 +8,8 @@ from ..errors import InputError
 from ..expressions.intervals import Enclosure
 from ..models.predictor import Boundable, Predictor
 from ..shared_types import Array, Progress, ignore_progress
-from .islands import Island, find_islands, measure_leads
+from .boundary import measure_leads
+from .islands import Island, find_islands
 from .view import View, lay_grid
 
 # Lengths are shares of the view.

@@ -8,9 +8,9 @@ import numpy as np
 from ..expressions.curves import Curve
 from ..shared_types import Array
 from ..tables.samples import Samples
-from .contours import TICKS
-from .tracing import trace
-from .view import View, lay_grid
+from .sides import find_curve_sides
+from .tracing import TICKS, trace_zeros
+from .view import View, space_evenly
 
 _SPACING = 5e-4
 
@@ -21,21 +21,12 @@ def trace_curve(curve: Curve, columns: Sequence[str], view: View) -> list[Array]
     def field(shares: Array) -> Array:
         return curve.evaluate(dict(zip(columns, view.to_points(shares).T, strict=True)))[:, None]
 
-    ticks = np.linspace(0, 1, TICKS)
-    grid = field(lay_grid(ticks, ticks)).reshape(TICKS, TICKS, 1)
-    return [
-        view.to_positions(line) for line in trace(field, ticks, ticks, grid, [(0, 0.0)], has_poles=True)[0]
-    ]
+    return list(map(view.to_positions, trace_zeros(field, TICKS, has_poles=True)[0]))
 
 
 def resample(lines: Sequence[Array], view: View, spacing: float = _SPACING) -> Array:
     """Evenly spaced points along `lines`, as shares of the view."""
-    pieces = [np.empty((0, 2))]
-    for line in map(view.to_shares, lines):
-        reach = np.append(0, np.hypot(*np.diff(line, axis=0).T).cumsum())
-        stops = np.linspace(0, reach[-1], 2 + int(reach[-1] / spacing))
-        pieces.append(np.column_stack([np.interp(stops, reach, coordinate) for coordinate in line.T]))
-    return np.concatenate(pieces)
+    return space_evenly(list(map(view.to_shares, lines)), spacing)
 
 
 def measure_distance(first: Sequence[Array], second: Sequence[Array], view: View) -> float:
@@ -55,26 +46,28 @@ def measure_distance(first: Sequence[Array], second: Sequence[Array], view: View
 
 @dataclass(frozen=True)
 class FormulaCheck:
-    """The direct formula check. `above` is the class taken to lie where the left side is the greater.
+    """The direct formula check. `above` holds the classes taken to lie on the curve's positive side.
 
     `wrong` marks the samples on the other side than their class, on the curve, or outside its domain.
+    `blank` marks those that can't be judged, since they lack an input that the curve uses.
     """
 
-    above: int
-    sides: Array
+    above: tuple[int, ...]
     wrong: Array
+    blank: Array
 
 
 def check_formula(curve: Curve, columns: Sequence[str], samples: Samples) -> FormulaCheck:
-    """Classify each row by its side of `curve`, with no network. Each side goes to the class it suits."""
+    """Classify each row by its side of `curve`, with no network.
+
+    A curve has two sides, so it parts the classes into two groups: those that leave the fewest rows wrong.
+    """
     # With a lone input, the plot's other axis is the class.
-    points = np.column_stack([samples.inputs, samples.targets])
-    sides = np.nan_to_num(np.sign(curve.evaluate(dict(zip(columns, points.T, strict=False)))))
-    classes, targets = range(samples.classes), samples.targets
-    counts = np.array([np.bincount(targets[sides == side], minlength=samples.classes) for side in (1, -1)])
-    above, below = max(
-        ((a, b) for a in classes for b in classes if a != b), key=lambda p: counts[0, p[0]] + counts[1, p[1]]
-    )
-    return FormulaCheck(
-        above, sides, ~(((sides > 0) & (targets == above)) | ((sides < 0) & (targets == below)))
-    )
+    values = dict(zip(columns, np.column_stack([samples.inputs, samples.targets]).T, strict=False))
+    sides, targets = find_curve_sides(curve, values), samples.targets
+    over, under = (np.bincount(targets[sides == side], minlength=samples.classes) for side in (1, -1))
+    order = np.argsort(under - over, kind="stable")
+    above = order[: np.clip((over > under).sum(), 1, samples.classes - 1)]
+    blank = (sides == 0) & np.isnan([values[name] for name in curve.columns]).any(axis=0)
+    wrong = (sides != np.where(np.isin(targets, above), 1, -1)) & ~blank
+    return FormulaCheck(tuple(sorted(above.tolist())), wrong, blank)

@@ -14,7 +14,8 @@ from .tracing import find_crossings
 from .view import View
 
 _STOPS = 257
-_BATCH = 256
+_BATCH = 512
+_FEWEST_OF_A_CLASS = 20
 _MOST_ARITHMETIC = 500_000_000  # parameters times points
 
 
@@ -23,7 +24,8 @@ class Sweep:
     """`moved` holds the rows that met the threshold, and `ends` where they did, as (x, y) in table units.
 
     Rows in `inside_band` start above the threshold. Rows in `unmet` meet it nowhere in view. Of a very long
-    table only an even sample is slid, and the rest are `skipped`. All three hold table indices.
+    table only a fair sample is slid, and the rest are `skipped`, as are rows with a blank on an axis.
+    All three hold table indices.
     """
 
     moved: Samples
@@ -34,11 +36,18 @@ class Sweep:
 
 
 def sweep_rows(
-    model: Predictor, samples: Samples, view: View, *, along: int = 0, threshold: float = 0.01
+    model: Predictor,
+    samples: Samples,
+    view: View,
+    *,
+    along: int = 0,
+    threshold: float = 0.01,
+    most: int | None = None,
 ) -> Sweep:
     """Slide each row both ways along the view's x axis (0) or y axis (1), and take the nearest crossing.
 
-    With a numeric target there is nothing to doubt, and along the target's own axis nothing changes.
+    Rows slide within the view's slice, whatever their other inputs, so they stop on the band that is drawn.
+    About `most` are slid. With a numeric target there is nothing to doubt.
     """
     if not 0 < threshold < 1:
         raise InputError(f"The threshold must lie between 0 and 1, not {threshold:g}.")
@@ -47,11 +56,12 @@ def sweep_rows(
         return Sweep(samples.take(none), np.empty((0, 2)), none, samples.rows, none)
     level = 0.0 if model.has_step_output else to_logit(1 - threshold)
     # With a lone input, the view's other axis is the class.
-    points = np.column_stack([samples.inputs, samples.targets])
+    points = np.tile(view.anchor, (len(samples), 1))
+    points[:, view.axes] = np.column_stack([samples.inputs, samples.targets])[:, view.axes]
+    is_placed = ~np.isnan(points[:, view.axes]).any(axis=1)
     is_clear = _measure_confidence(model, level, samples.targets, points) > 0
-    clear = np.flatnonzero(is_clear)
-    most = _MOST_ARITHMETIC // (_STOPS * (model.cost + 100))
-    slid = clear if len(clear) <= most else clear[np.linspace(0, len(clear) - 1, most).astype(int)]
+    affordable = _MOST_ARITHMETIC // (_STOPS * (model.cost + 100))
+    slid = _pick_fairly(samples, is_clear & is_placed, min(most or affordable, affordable))
     ends, stops = np.full(len(samples), np.nan), np.linspace(*(view.x, view.y)[along], _STOPS)
     for first in range(0, len(slid), _BATCH):
         batch = slid[first : first + _BATCH]
@@ -59,8 +69,20 @@ def sweep_rows(
     has_moved = ~np.isnan(ends)
     positions = points[has_moved][:, view.axes]
     positions[:, along] = ends[has_moved]
-    unmet, skipped = samples.rows[slid[~has_moved[slid]]], samples.rows[np.setdiff1d(clear, slid)]
-    return Sweep(samples.take(has_moved), positions, samples.rows[~is_clear], unmet, skipped)
+    unmet, is_inside = samples.rows[slid[~has_moved[slid]]], is_placed & ~is_clear
+    skipped = samples.rows[np.setdiff1d(np.flatnonzero(~is_inside), slid)]
+    return Sweep(samples.take(has_moved), positions, samples.rows[is_inside], unmet, skipped)
+
+
+def _pick_fairly(samples: Samples, is_open: Array, most: int) -> Array:
+    """Indices of about `most` open samples: at random within each class, whatever the table's order."""
+    if is_open.sum() <= most:
+        return np.flatnonzero(is_open)
+    order = samples.deal(0)
+    order = order[is_open[order]]
+    classes = [order[samples.targets[order] == label] for label in range(samples.classes)]
+    picks = [own[: max(_FEWEST_OF_A_CLASS, most * len(own) // len(order))] for own in classes]
+    return np.sort(np.concatenate(picks))
 
 
 def _measure_confidence(model: Predictor, level: float, targets: Array, points: Array) -> Array:

@@ -10,12 +10,16 @@ import contourpy
 import numpy as np
 
 from ..shared_types import Array
+from .view import lay_grid
 
 Field: TypeAlias = Callable[[Array], Array]
 """From positions, shape (count, 2), to values, shape (count, columns)."""
 
 Measure: TypeAlias = Callable[[Array], Array]
 """From points to one value each, which is 0 on the line being sought."""
+
+TICKS = 129
+"""Along each side of the grid that finds the crossings."""
 
 PRECISION = 3e-5
 """How far a straight segment may lie from the true line, by default, as a share of the view."""
@@ -28,6 +32,7 @@ _CORNER, _HAIRPIN = 0.5, 2.0  # turns within two vertices, in radians
 _MOST_NODES = 150_000
 _MOST_PIECES = 24  # into which one round cuts a segment
 _MOST_POINTS = 40_000
+_CLEARANCE = 1e-9  # of a grid's largest value: how far the sketch keeps every node from the level
 
 
 def find_crossings(measure: Measure, low: Array, high: Array) -> tuple[Array, Array]:
@@ -50,6 +55,19 @@ def find_crossings(measure: Measure, low: Array, high: Array) -> tuple[Array, Ar
         share = np.nan_to_num(at_low / (at_low - at_high), nan=0.5).clip(0, 1)
         growth = np.minimum(np.abs(at_low), np.abs(at_high)) / (before + 1e-300)
     return low + (start + length * share)[:, None] * along, np.where(is_bracketed, growth, np.nan)
+
+
+def sample_grid(field: Field, across: Array, up: Array) -> Array:
+    """The field at these ticks: shape (up, across, columns)."""
+    return field(lay_grid(across, up)).reshape(len(up), len(across), -1)
+
+
+def trace_zeros(field: Field, count: int, *, has_poles: bool = False) -> list[list[Array]]:
+    """For each column, the lines on which `field` is 0 in the unit square, from `count` ticks each way."""
+    ticks = np.linspace(0, 1, count)
+    grid = sample_grid(field, ticks, ticks)
+    zeros = [(column, 0.0) for column in range(grid.shape[2])]
+    return trace(field, ticks, ticks, grid, zeros, has_poles=has_poles)
 
 
 def trace(
@@ -97,7 +115,7 @@ def trace(
     if has_poles:
         points[growth > 4] = np.nan
     # A line through a node of the grid has a vertex there twice, which would hide a bend.
-    is_new = np.append(True, (line[1:] != line[:-1]) | (np.diff(points, axis=0) != 0).any(axis=1))
+    is_new = np.append(True, (line[1:] != line[:-1]) | ~(np.abs(np.diff(points, axis=0)) < 1e-14).all(axis=1))
     points, line = points[is_new], line[is_new]
     box = np.array([[across[0], up[0]], [across[-1], up[-1]]])
     points, line = _follow_bends(measure_for, points, line, box, precision, 4 if has_poles else np.inf)
@@ -115,15 +133,23 @@ def _sketch(grid: Array, levels: Sequence[tuple[int, float]]) -> tuple[Array, Ar
 
     A line runs with the higher values on its left.
     """
-    generators = {
-        column: contourpy.contour_generator(z=grid[:, :, column], line_type="Separate", corner_mask=False)
-        for column in {column for column, _ in levels}
-    }
-    found = [generators[column].lines(level) for column, level in levels]
+    found = [
+        contourpy.contour_generator(
+            z=_clear_level(grid[:, :, column] - level), line_type="Separate", corner_mask=False
+        ).lines(0.0)
+        for column, level in levels
+    ]
     pieces = [np.asarray(piece) for lines in found for piece in lines]
     line = np.repeat(np.arange(len(pieces)), [len(piece) for piece in pieces])
     owners = [owner for owner, lines in enumerate(found) for _ in lines]
     return np.concatenate([np.empty((0, 2)), *pieces]), line, owners
+
+
+def _clear_level(heights: Array) -> Array:
+    """Move heights off 0. A vertex on a node would lose its edge, and with it a jump along that edge."""
+    least = _CLEARANCE * np.abs(heights[np.isfinite(heights)]).max(initial=1e-200)
+    cleared: Array = np.where(heights > 0, np.maximum(heights, least), np.minimum(heights, -least))
+    return cleared
 
 
 def _measure_turns(points: Array, line: Array) -> tuple[Array, Array]:

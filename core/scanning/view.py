@@ -1,5 +1,6 @@
 """The rectangle being looked at: two axes, and fixed values for any other inputs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -25,9 +26,10 @@ class View:
     @classmethod
     def around(cls, points: Array, axes: tuple[int, int] = (0, 1), margin: float = 0.0) -> "View":
         """The bounding box of `points` plus a `margin` (a share) all round, sliced at their median."""
-        anchor = np.median(points, axis=0) if len(points) else np.zeros(points.shape[1])
+        known = (column[~np.isnan(column)] for column in points.T)
+        anchor = tuple(float(np.median(column)) if len(column) else 0.0 for column in known)
         x, y = (span_of(points[:, axis], margin) for axis in axes)
-        return cls(x, y, axes, tuple(anchor.tolist()))
+        return cls(x, y, axes, anchor)
 
     def zoomed_out(self, factor: float) -> "View":
         x, y = (span_of(np.array(span), (factor - 1) / 2) for span in (self.x, self.y))
@@ -60,7 +62,8 @@ class View:
 
 
 def span_of(values: Array, margin: float = 0.0) -> Span:
-    """From the least to the greatest value, plus a margin. It is never empty."""
+    """From the least to the greatest value, plus a margin. It is never empty. Blanks are ignored."""
+    values = values[~np.isnan(values)]
     low, high = (float(values.min()), float(values.max())) if len(values) else (-5.0, 5.0)
     if high - low <= 1e-12 * abs(high):
         half = 0.1 * abs(high) or 1.0
@@ -71,3 +74,13 @@ def span_of(values: Array, margin: float = 0.0) -> Span:
 def lay_grid(across: Array, up: Array) -> Array:
     """Every (across, up) pair, line by line from the bottom: shape (len(up) × len(across), 2)."""
     return np.array([np.tile(across, len(up)), np.repeat(up, len(across))]).T
+
+
+def space_evenly(lines: Sequence[Array], spacing: float) -> Array:
+    """Points along `lines`, at most `spacing` apart."""
+    pieces = [np.empty((0, 2))]
+    for line in lines:
+        reach = np.append(0, np.hypot(*np.diff(line, axis=0).T).cumsum())
+        stops = np.linspace(0, reach[-1], 2 + int(reach[-1] / spacing))
+        pieces.append(np.column_stack([np.interp(stops, reach, coordinate) for coordinate in line.T]))
+    return np.concatenate(pieces)

@@ -10,9 +10,10 @@ from boxscan.core.charts.figure import Style
 from boxscan.core.charts.overlays import circle_rows
 from boxscan.core.charts.palette import line_color
 from boxscan.core.charts.plot import Layers
+from boxscan.core.findings.separation import find_baselines, find_coefficient_ranges
 from boxscan.core.project import Project
 from boxscan.core.reports import count, list_rows
-from boxscan.core.results import find_baselines, find_coefficient_ranges, find_curve_lines
+from boxscan.core.results import find_curve_lines
 from boxscan.core.shared_types import Array
 from boxscan.core.tables.table import Cell, spell_number
 

@@ -14,6 +14,8 @@ from boxscan.core.charts.plot import Layers, add_model, draw_plot
 from boxscan.core.expressions.curves import Curve
 from boxscan.core.homework import (
     accept_plan,
+    describe_hold,
+    describe_score,
     list_planned_rows,
     plan_curve,
     relabel_rows,
@@ -22,11 +24,12 @@ from boxscan.core.homework import (
 )
 from boxscan.core.keeping.files import write_project
 from boxscan.core.project import Project
-from boxscan.core.reports import count, describe_hold, describe_score, list_rows
+from boxscan.core.reports import count, list_rows
 from boxscan.core.tables.table import Table
 
+from ..shared.curves import CURVE_HELP
 from ..shared.panels import show_design
-from ..shared.plot_controls import CURVE_HELP, beside_plot
+from ..shared.plot_controls import beside_plot
 from ..shared.plots import get_view
 from ..shared.project_menu import download, show_link
 from ..shared.replay import find_frame, keep_playing, start_replay

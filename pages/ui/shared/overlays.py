@@ -10,11 +10,11 @@ from boxscan.core.charts.figure import Figure, Style
 from boxscan.core.charts.overlays import add_ensemble, add_proof
 from boxscan.core.charts.palette import line_color
 from boxscan.core.charts.plot import add_model, trace_model
+from boxscan.core.findings.scans import describe_proof
 from boxscan.core.fitting.driver import watch_by
 from boxscan.core.fitting.stopping import format_mse
 from boxscan.core.optimizing import optimize
 from boxscan.core.project import Project
-from boxscan.core.reports import describe_proof
 from boxscan.core.results import find_fan, find_proof, measure_fit
 from boxscan.core.scanning.references import measure_distance
 from boxscan.core.shared_types import Progress

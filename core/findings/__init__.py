@@ -1,0 +1,1 @@
+"""What the Scan and Challenge pages find in a project, and the sentences that tell of it."""

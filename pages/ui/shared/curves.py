@@ -1,0 +1,51 @@
+"""The list of reference curves, and the box to type another."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import streamlit as st
+
+from boxscan.core.charts.palette import line_color
+from boxscan.core.expressions.curves import Curve
+from boxscan.core.findings.curves import describe_curve_score, score_curve
+from boxscan.core.project import Project
+
+from .plots import get_view
+from .state import Session
+from .widgets import action, bound, plain, show_notes, show_refusal
+
+CURVE_HELP = "Such as y = x + 1, 96y = x³, x² + y² = 25 or y = 3sin(x/2). Column names work too."
+
+
+@dataclass
+class _Typing:
+    """A curve that was refused stays in the box, to be corrected."""
+
+    text: str = ""
+
+
+def show_curves(session: Session, label: str = "Reference curve", *, is_scored: bool = True) -> None:
+    typing = session.state(_Typing)
+
+    def add(text: str) -> None:
+        is_done = not text.strip() or session.edit(lambda project: project.with_curve(text), "curve")
+        typing.text = "" if is_done else text
+
+    bound(st.text_input, label, typing.text, add, placeholder="Type one, such as y = x + 1", help=CURVE_HELP)
+    show_refusal("curve")
+    project = session.project
+    for index, curve in enumerate(project.curves):
+        with st.container(gap=None):
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                swatch = f':color[**╍╍**]{{foreground="{line_color(index)}"}}'
+                st.markdown(f"{swatch}&ensp;{plain(curve.label or curve.write())}", width="stretch")
+                drop = partial(_drop, curve)
+                action("Remove", drop, key=f"drop curve {index}", type="tertiary", size="small")
+            if is_scored:
+                spelled = [f"In table units: {curve.write()}."] if curve.write() != curve.label else []
+                score = score_curve(project, curve, get_view(session))
+                show_notes(spelled + describe_curve_score(project, score))
+
+
+def _drop(curve: Curve, project: Project) -> Project:
+    return replace(project, curves=tuple(other for other in project.curves if other != curve))
