@@ -1,18 +1,13 @@
 """Plain sentences about a project's fit, for the pages and the command line alike."""
 
-import math
 from collections.abc import Sequence
 
-from .challenges.challenge import Challenge, Score
-from .challenges.forcing import Plan
 from .fitting.solvers.power.search import find_whole_number_columns
 from .fitting.stopping import TITLES, format_mse
 from .formulas.trimming import Trimming
 from .models.power_sum import PowerSum
 from .project import SEARCHES, Project
 from .results import CurveScore, measure_fit
-from .scanning.proof import Proof
-from .scanning.sweep import Sweep
 from .shared_types import Array
 from .tables.roles import find_incomplete_rows
 from .trust import describe_trust as describe_trust
@@ -72,52 +67,12 @@ def describe_incomplete_rows(project: Project) -> list[str]:
     ]
 
 
-def describe_sweep(project: Project, sweep: Sweep) -> list[str]:
-    lines = [f"{count(len(sweep.moved), 'row')} slid to the threshold."]
-    if len(sweep.inside_band):
-        lines.append(f"Inside the band or past it, so not scanned: {list_rows(project, sweep.inside_band)}.")
-    if len(sweep.unmet):
-        lines.append(f"No crossing in view: {list_rows(project, sweep.unmet)}.")
-    return lines
-
-
-def describe_proof(proof: Proof) -> list[str]:
-    rest = (
-        "In parts of the rest the work ran out."
-        if len(proof.unresolved)
-        else "The rest lies along the boundary."
-    )
-    # Rounded down, so that nothing unproven is claimed.
-    lines = [f"{math.floor(proof.proven * 1e4) / 100:g}% of the view is proven to hold no boundary."]
-    lines += [rest] * (proof.proven < 1)
-    if proof.islands:
-        lines.append(f"Found {count(len(proof.islands), 'piece')} of boundary too small for the grid.")
-    return lines
-
-
 def describe_trimming(trimming: Trimming) -> str:
     if not trimming.removed:
         return "Nothing can be trimmed: the fit needs every weight."
     return (
         f"Trimmed from {trimming.count_before:,} weights to {trimming.count_after:,}. "
         f"MSE before {format_mse(trimming.mse_before)}, after {format_mse(trimming.mse_after)}."
-    )
-
-
-def describe_hold(plan: Plan) -> list[str]:
-    return [f"Under other seeds it holds only {plan.held:.0%} of the time."] * (
-        plan.reached and plan.held < 0.9
-    )
-
-
-def describe_score(score: Score, challenge: Challenge) -> str:
-    verdict = "Solved" if score.met and score.intact else "Not solved"
-    par = "" if challenge.par is None else f" (the planner needs {challenge.par})"
-    return (
-        f"{verdict}: {score.distance:.1%} from the curve, with {challenge.tolerance:.0%} allowed, "
-        f"using {count(score.added, 'added row')}{par}."
-        + " The starting rows were changed."
-        * (not score.intact)
     )
 
 

@@ -4,11 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .analysis.baselines import Baseline, rule_out
 from .analysis.ensemble import Ensemble, fit_ensemble
-from .analysis.ranges import find_ranges
 from .caching import remember
-from .expressions.curves import Curve, name_variables
+from .expressions.curves import Curve
 from .fitting.metrics import find_wrong, measure_mse
 from .formulas.readout import Readout, read_formula
 from .models.model import Model
@@ -80,26 +78,6 @@ def find_fan(project: Project, view: View, progress: Progress = ignore_progress)
     return remember(
         ("fan", model.digest, samples.digest, settings, view),
         lambda: fit_ensemble(model, samples, settings, view, progress),
-    )
-
-
-def find_coefficient_ranges(
-    project: Project, family: str, progress: Progress = ignore_progress
-) -> dict[str, tuple[float, float]]:
-    """The range of each letter in a `family` such as k·y = x³, over the curves that separate the rows."""
-    inputs, samples, origin = project.roles.inputs, project.samples, project.origin
-    names = name_variables(inputs, [name for name in project.plotted if name in inputs], origin)
-    return remember(
-        ("ranges", family, samples.digest, inputs, project.plotted, *origin.items()),
-        lambda: find_ranges(family, names, inputs, samples, progress),
-    )
-
-
-def find_baselines(project: Project, progress: Progress = ignore_progress) -> tuple[Baseline, ...]:
-    inputs, samples = project.roles.inputs, project.samples
-    return remember(
-        ("stories", samples.digest, hash(samples.rows.tobytes()), inputs),
-        lambda: rule_out(samples, inputs, progress),
     )
 
 

@@ -8,8 +8,8 @@ ROOT = Path(__file__).parents[1]
 LAYERS = """
     errors shared_types limits caching
     expressions tables models fitting scanning formulas analysis challenges
-    project starting design_search optimizing results examples edits predicting scan_table homework
-    trust reports keeping session charts lessons interop commands api cli
+    project starting design_search optimizing results examples edits predicting
+    trust reports findings homework keeping session charts lessons interop commands api cli
 """.split()  # noqa: SIM905
 
 

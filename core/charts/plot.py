@@ -1,17 +1,18 @@
 """The main plot: a project's rows, and its model's boundary, curve or surface."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..caching import remember
 from ..expressions.printing import write
-from ..expressions.tree import Number, shifted
+from ..expressions.tree import shifted
+from ..findings.curves import find_reference_lines
 from ..fitting.metrics import measure_errors
 from ..models.model import Model
 from ..models.network import Network
 from ..project import Project
-from ..results import find_curve_lines, find_scan
+from ..results import find_scan
 from ..scanning.contours import measure_logits
 from ..scanning.view import View, span_of
 from ..shared_types import Array
@@ -209,10 +210,9 @@ def _add_scan(figure: Figure, project: Project, layers: Layers) -> None:
         return
     if layers.heat:
         figure.backdrop = remember(("heat", model.digest, view), lambda: _paint(model, found.grid, view))
-    for contour in found.contours if layers.band else ():
-        if contour.level > 0.5 or (contour.level < 0.5 and model.classes == 2):
-            owner = contour.output if model.classes > 2 else int(contour.level > 0.5)
-            figure.add_lines([contour.points], Style(class_color(owner), 1.5, 3))
+    for contour in found.band if layers.band else ():
+        owner = contour.output if model.classes > 2 else int(contour.level > 0.5)
+        figure.add_lines([contour.points], Style(class_color(owner), 1.5, 3))
     figure.add_lines(found.boundary, Style(INK, 2.2 if model.classes == 2 else 1.3), "boundary")
     if layers.band and not model.has_step_output:
         figure.add_lines([], Style(GRAY, dash=3), "99% sure")
@@ -246,15 +246,6 @@ def _add_profile(figure: Figure, project: Project, drawn: Array, layers: Layers)
 
 
 def _add_curves(figure: Figure, project: Project) -> None:
-    view, target = figure.view, project.roles.target
     for index, curve in enumerate(project.curves):
-        lines = []
-        if target in curve.columns and target not in project.plotted:
-            # A surface is drawn by its own contours, at the levels of the model's.
-            for level in sorted({contour.level for contour in find_scan(project, view).contours}):
-                lines += find_curve_lines(
-                    project, replace(curve.substitute({target: Number(level)}), label=""), view
-                )
-        else:
-            lines = find_curve_lines(project, curve, view)
+        lines = find_reference_lines(project, curve, figure.view)
         figure.add_lines(lines, Style(line_color(index), 2, 7), curve.label or curve.write())

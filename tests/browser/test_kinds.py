@@ -43,9 +43,9 @@ def test_a_forced_curve_is_followed_and_can_be_undone(tab):
     tab.sees("Replaying")
     expect(tab.page.get_by_text("Replaying")).to_have_count(0)
     assert tab.settle().boundary != before
-    tab.go("Scan").sees("Every row is on its own side")
+    tab.go("Scan").sees("No row is on the wrong side")
     score = tab.page.get_by_text("In table units: Inches - 66 = 0.008").inner_text()
-    assert float(score.split("At most ")[1].split("%")[0]) <= 1
+    assert float(score.split("boundary is ")[1].split("%")[0]) <= 1
     assert 10 < tab.go("Workbench").rows() <= 16
     assert tab.press("Undo").has_rows(10).go("Challenge").boundary == before
 
