@@ -26,7 +26,10 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """`places` gives each drawn node's layer, and its height from 0 to 1. `notes` say what is left out."""
+    """`places` gives each drawn node's layer, and its height from 0 to 1. `notes` say what is left out.
+
+    A column is drawn as one node, however many it is encoded in. Those share the place of the first.
+    """
 
     layers: list[list[int]]
     places: dict[int, tuple[float, float]]
@@ -43,12 +46,14 @@ class Layout:
 
 def lay_out(network: Network) -> Layout:
     graph, notes = network.graph, []
-    layers = [list(members[:_MOST_SHOWN]) for members in graph.layers]
+    firsts = {node: network.owners.index(owner) for node, owner in enumerate(network.owners)}
+    layers = [[n for n in members if firsts.get(n, n) == n][:_MOST_SHOWN] for members in graph.layers]
     places = {
         node: (float(depth), 1 - (rank + 0.5) / len(members))
         for depth, members in enumerate(layers)
         for rank, node in enumerate(members)
     }
+    places |= {node: places[first] for node, first in firsts.items() if first in places}
     if len(places) < len(graph.nodes):
         notes.append(f"Drawing the first {_MOST_SHOWN} nodes of each layer.")
     links = []
@@ -68,6 +73,9 @@ def describe_nodes(network: Network) -> list[str]:
     inputs, outputs = network.graph.layers[0], network.graph.layers[-1]
     labels = [ACTIVATIONS[node.activation].label for node in network.graph.nodes]
     labels[: len(inputs)] = map(write, network.input_expressions())
+    for node, owner in enumerate(network.owners):
+        if network.encoder[owner].is_category or network.encoder[owner].fill is not None:
+            labels[node] = network.inputs[owner]
     if network.classes > 2:
         labels[outputs.start :] = ["softmax"] * len(outputs)
     return labels
