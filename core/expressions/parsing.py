@@ -2,14 +2,27 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from .. import limits
 from ..errors import InputError
-from .tree import Call, Expression, Number, Variable, call, evaluate, find_variables, measure_depth, scale
+from .tree import (
+    Call,
+    Expression,
+    Number,
+    Variable,
+    add,
+    call,
+    count_parts,
+    evaluate,
+    find_variables,
+    measure_depth,
+    scale,
+    subtract,
+)
 
 if TYPE_CHECKING:
     import lark
@@ -28,7 +41,17 @@ _GRAMMAR = """
     %declare NUMBER NAME FUNCTION SIGN TIMES SUPERSCRIPT
     %declare _EQUALS _CARET _OPEN _CLOSE _OPEN_BAR _CLOSE_BAR _COMMA _ROOT
 """
-FUNCTIONS = ("sigmoid", "sqrt", "tanh", "step", "abs", "exp", "log", "sin", "cos", "tan", "max", "min", "ln")
+_ALIASES = {"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
+_SHORTHANDS: dict[str, Callable[[Expression], Expression]] = {
+    "log10": lambda inner: call("divide", call("log", inner), call("log", Number(10.0))),
+    "log2": lambda inner: call("divide", call("log", inner), call("log", Number(2.0))),
+    "sinh": lambda inner: scale(0.5, subtract(call("exp", inner), call("exp", scale(-1, inner)))),
+    "cosh": lambda inner: scale(0.5, add([call("exp", inner), call("exp", scale(-1, inner))])),
+}
+FUNCTIONS = (
+    *("sigmoid", "sqrt", "tanh", "step", "abs", "exp", "log", "max", "min", "fill", "isnan"),
+    *("sin", "cos", "tan", "asin", "acos", "atan", *_ALIASES, *_SHORTHANDS),
+)
 _CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}
 _SYMBOLS = {
     "NUMBER": r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?",
@@ -127,11 +150,18 @@ def _build(node: Any, text: str, depth: int = 0) -> Expression:
         parts = [c.value if getattr(c, "type", "") == "TIMES" else _build(c, text, depth + 1) for c in rest]
         if len(parts) > 4 * _DEEPEST and node.data == "product":
             raise ParseError("this product is too long.", text, _locate(node))
-        if node.data == "function" and len(parts) != (wanted := 2 if signs[0] in ("max", "min") else 1):
+        if node.data == "function" and len(parts) != (
+            wanted := 2 if signs[0] in ("max", "min", "fill") else 1
+        ):
             needs = "two values" if wanted == 2 else "one value. For decimals, use a point"
             raise ParseError(f"{signs[0]} takes {needs}.", text, _locate(node))
+        if signs[:1] in (["fill"], ["isnan"]) and not (
+            isinstance(parts[0], Variable) and all(isinstance(p, Number) for p in parts[1:])
+        ):
+            raise ParseError("blanks are dealt with as in fill(x, 28) or isnan(x).", text, _locate(node))
         built = _combine(node.data, signs, parts)
-        if measure_depth(built) > _DEEPEST:
+        # A shorthand repeats what is inside it, so nesting them doubles the size each time.
+        if measure_depth(built) > _DEEPEST or count_parts(built) > 4 * limits.CURVE_CHARACTERS:
             raise ParseError("this is nested too deeply.", text, _locate(node))
     if not find_variables(built) and not math.isfinite(evaluate(built, {})):
         raise ParseError("this number is too large, or undefined.", text, _locate(node))
@@ -156,8 +186,10 @@ def _combine(rule: str, signs: list[str], parts: list[Any]) -> Expression:
             return Call("multiply", tuple(factors)) if len(factors) > 1 else factors[0]
         case "raised" if len(parts) == 2:
             return call("exp", parts[1]) if first == Number(math.e) else call("power", *parts)
+        case "function" if signs[0] in _SHORTHANDS:
+            return _SHORTHANDS[signs[0]](first)
         case "function":
-            return call("log" if signs[0] == "ln" else signs[0], *parts)
+            return call(_ALIASES.get(signs[0], signs[0]), *parts)
         case "bars" | "root":
             return call("abs" if rule == "bars" else "sqrt", first)
     return first

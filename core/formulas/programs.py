@@ -59,7 +59,7 @@ def plan_network(model: Model, roles: Roles) -> Program:
     if not all(map(math.isfinite, model.parameters.tolist())):
         raise InputError("Some weights aren't finite numbers. Optimize the model again.")
     if not isinstance(model, Network):
-        return Program(model.inputs, model.expressions(), labels)
+        return Program(model.inputs, model.expressions(), labels, is_contest)
     outputs = model.graph.layers[-1]
     # Column names are stripped, so a leading space keeps a node's name apart from all of them.
     names = [f" {name_node(index)}" for index in range(outputs.start)]

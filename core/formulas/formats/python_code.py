@@ -10,8 +10,8 @@ from ...expressions.printing import PYTHON, with_names, write
 from ...expressions.tree import Call, Expression, Number
 from ..programs import Program
 
-_MATH = ("cos", "exp", "log", "pow", "sin", "sqrt", "tan", "tanh")
-_PYTHON = replace(PYTHON, functions={**PYTHON.functions, "tan": "tan({0})", "step": "(1.0*({0} > 0))"})
+_MATH = ("acos", "asin", "atan", "cos", "exp", "log", "pow", "sin", "sqrt", "tan", "tanh")
+_PYTHON = replace(PYTHON, functions={**PYTHON.functions, "step": "(1.0*({0} > 0))"})
 
 
 def _name_arguments(inputs: Sequence[str]) -> dict[str, str]:

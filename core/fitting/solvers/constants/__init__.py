@@ -1,0 +1,1 @@
+"""Fitting the constants of a formula, with or without starting values."""
