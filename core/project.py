@@ -18,9 +18,11 @@ from .fitting.selection.model_selection import Aim, AimSetting, Selection
 from .fitting.settings import Settings
 from .fitting.stopping import Stop
 from .models.designs import build_model
+from .models.formula import FormulaModel
 from .models.model import Model
 from .models.network import Network
 from .models.power_sum import PowerSum
+from .models.typed_formula import is_typed, parse_formula, rewrite_design
 from .scanning.view import View
 from .shared_types import Array
 from .tables.encoding import Encoder
@@ -88,8 +90,8 @@ class Project:
         center = _round_means(samples.inputs, encoder) if center is None else list(map(float, center))
         if len(center) != len(roles.inputs) or not all(abs(c) <= limits.LARGEST_NUMBER for c in center):
             raise InputError(f"The center needs one finite number for each input: {', '.join(roles.inputs)}.")
-        design = design.strip().lower()
-        model = _build(design, roles, center, (), encoder)
+        design = _tidy(design)
+        model = _build(design, table, roles, center, (), encoder)
         return cls(
             title, table, roles, dict(zip(roles.inputs, center, strict=True)), model, design, aim or "auto"
         )
@@ -219,7 +221,9 @@ class Project:
         )
         encoder = fit_encoder(self.table, roles, self.model.encoder if is_same_input else None)
         model = (
-            self.model.with_encoder(encoder) if is_same_input else _build("line", roles, None, (), encoder)
+            self.model.with_encoder(encoder)
+            if is_same_input
+            else _build("line", self.table, roles, None, (), encoder)
         )
         project = replace(self, roles=roles, model=model)
         same_columns = is_same_input and (roles.target, roles.kind) == (old.target, old.kind)
@@ -251,11 +255,22 @@ class Project:
             return project.with_design("auto", derived)
 
     def with_design(self, design: str, derived: Sequence[Expression] | None = None) -> "Project":
-        design = design.strip().lower()
+        design = _tidy(design)
         derived = self.derived if derived is None else derived
         encoder = fit_encoder(self.table, self.roles, self.model.encoder)
-        model = _build(design, self.roles, list(self.center.values()), derived, encoder)
+        model = _build(design, self.table, self.roles, list(self.center.values()), derived, encoder)
         return replace(self, design=design, model=model, refits=True, outcome=None, choice=None)
+
+    def with_formula(self, model: FormulaModel) -> "Project":
+        """Make a formula that was found the model. Later fits keep its form, and move its constants."""
+        model = model.with_encoder(fit_encoder(self.table, self.roles, self.model.encoder))
+        return replace(self, design="formula", model=model, refits=True, outcome=None, choice=None)
+
+    def with_starts(self, starts: Mapping[str, float]) -> "Project":
+        """Starting values for the constants of a typed formula."""
+        if not isinstance(self.model, FormulaModel):
+            raise InputError('Starting values need a typed formula as the design, such as "y = a*x + b".')
+        return replace(self, model=self.model.with_starts(starts), refits=True, outcome=None, choice=None)
 
     def with_aim(self, aim: AimSetting) -> "Project":
         return replace(self, aim=aim, choice=None, refits=True, outcome=None)
@@ -287,7 +302,7 @@ class Project:
     def with_derived(self, text: str) -> "Project":
         """Add an input that is a formula of the others, such as x*y."""
         if not isinstance(self.model, Network) and self.design != "auto":
-            raise InputError("A power sum takes its inputs as they are. Choose a network design first.")
+            raise InputError("Only a network has derived inputs. Choose a network design first.")
         axes = [name for name in self.plotted if name in self.roles.inputs]
         formula = parse_expression(text, name_variables(self.roles.inputs, axes, self.origin))
         if not find_variables(formula):
@@ -318,7 +333,7 @@ class Project:
             renamed = curve.substitute({old: Variable(new)})
             return replace(renamed, label=renamed.write()) if old in curve.label else renamed
 
-        roles, challenge = self.roles, self.challenge
+        roles, challenge, model = self.roles, self.challenge, self.model.renamed(old, new)
         return replace(
             self,
             table=self.table.with_column(old, replace(self.table[old], name=new)),
@@ -331,7 +346,8 @@ class Project:
             center={rename(name): value for name, value in self.center.items()},
             slice_at={rename(name): value for name, value in self.slice_at.items()},
             axes=tuple(map(rename, self.axes)),
-            model=self.model.renamed(old, new),
+            model=model,
+            design=rewrite_design(self.design, model, rename(roles.target)),
             curves=tuple(map(rename_curve, self.curves)),
             challenge=challenge and replace(challenge, curve=rename_curve(challenge.curve)),
         )
@@ -341,11 +357,23 @@ def _count_classes(roles: Roles) -> int:
     return max(2, len(roles.classes)) if roles.kind == "classes" else 0
 
 
+def _tidy(design: str) -> str:
+    return design.strip() if is_typed(design) else design.strip().lower()
+
+
 def _build(
-    design: str, roles: Roles, center: Sequence[float] | None, derived: Sequence[Expression], encoder: Encoder
+    design: str,
+    table: Table,
+    roles: Roles,
+    center: Sequence[float] | None,
+    derived: Sequence[Expression],
+    encoder: Encoder,
 ) -> Model:
     """A search stands in as its simplest candidate until it has run."""
-    design = {"auto": "line", "power": "power:1"}.get(design, design)
+    if is_typed(design):
+        others = [column.name for column in table.columns]
+        return parse_formula(design, roles.inputs, roles.target, _count_classes(roles), others, encoder)
+    design = {"auto": "line", "formula": "line", "power": "power:1"}.get(design, design)
     return build_model(design, roles.inputs, _count_classes(roles), center, derived, encoder)
 
 

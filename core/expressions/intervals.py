@@ -109,6 +109,22 @@ def _bound_log(low: Array, high: Array) -> Bounds:
     return np.log(low), np.log(high), 1 / high, 1 / low
 
 
+def _bound_asin(low: Array, high: Array) -> Bounds:
+    nearest, farthest = _bound_abs(low, high)[:2]
+    slopes = (1 / np.sqrt(np.maximum((1 - end) * (1 + end), 0.0)) for end in (nearest, farthest))
+    return np.arcsin(np.clip(low, -1, 1)), np.arcsin(np.clip(high, -1, 1)), next(slopes), next(slopes)
+
+
+def _bound_acos(low: Array, high: Array) -> Bounds:
+    flattest, steepest = _bound_asin(low, high)[2:]
+    return np.arccos(np.clip(high, -1, 1)), np.arccos(np.clip(low, -1, 1)), -steepest, -flattest
+
+
+def _bound_atan(low: Array, high: Array) -> Bounds:
+    nearest, farthest = _bound_abs(low, high)[:2]
+    return np.arctan(low), np.arctan(high), 1 / (1 + farthest * farthest), 1 / (1 + nearest * nearest)
+
+
 def _bound_step(low: Array, high: Array) -> Bounds:
     least, most = np.heaviside(low, 0.0), np.heaviside(high, 0.0)
     return least, most, 0.0, np.where(least == most, 0.0, np.inf)
@@ -130,6 +146,9 @@ _BOUNDS: dict[str, Callable[[Array, Array], Bounds]] = {
     "sin": _bound_sin,
     "cos": _bound_cos,
     "tan": _bound_tan,
+    "asin": _bound_asin,
+    "acos": _bound_acos,
+    "atan": _bound_atan,
     "tanh": _bound_tanh,
     "sigmoid": _bound_sigmoid,
     "step": _bound_step,

@@ -74,12 +74,11 @@ TEXT = Notation(
 PYTHON = Notation(
     raised="{0}**{1}",
     functions={
-        "tan": "(sin({0})/cos({0}))",
         "sigmoid": "(0.5 + 0.5*tanh(0.5*({0})))",
         "step": "(min(max({0}, 0), 1e-300)/1e-300)",
     },
 )
-"""Arithmetic, `abs`, `max` and `min`, and from `math` only `exp`, `log`, `sqrt`, `sin`, `cos` and `tanh`.
+"""Arithmetic, `abs`, `max` and `min`, and from `math` only `exp`, `log`, `sqrt`, `tanh` and trigonometry.
 Blanks are NaN, for `isnan(x)` and `fill(x, v)` to deal with, and a category is a string.
 
 Give the variables safe names first.
@@ -95,6 +94,7 @@ LATEX = Notation(
     functions={
         **{name: rf"\{name}\left({{0}}\right)" for name in ("sin", "cos", "tan", "tanh", "exp")},
         **{name: rf"\{name}\left({{0}}, {{1}}\right)" for name in ("max", "min")},
+        **{f"a{name}": rf"\arc{name}\left({{0}}\right)" for name in ("sin", "cos", "tan")},
         "log": r"\ln\left({0}\right)",
         "abs": r"\left|{0}\right|",
         "sqrt": r"\sqrt{{{0}}}",

@@ -54,6 +54,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "sin": np.sin,
     "cos": np.cos,
     "tan": np.tan,
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
     "tanh": np.tanh,
     "max": np.maximum,
     "min": np.minimum,
@@ -146,3 +149,7 @@ def find_variables(expression: Expression) -> set[str]:
 
 def measure_depth(expression: Expression) -> int:
     return 1 + max(map(measure_depth, expression.arguments)) if isinstance(expression, Call) else 0
+
+
+def count_parts(expression: Expression) -> int:
+    return 1 + sum(map(count_parts, expression.arguments)) if isinstance(expression, Call) else 1

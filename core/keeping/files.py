@@ -13,6 +13,7 @@ from ..challenges.challenge import Challenge
 from ..errors import InputError
 from ..expressions.curves import Curve
 from ..expressions.tree import OPERATIONS, Call, Category, Expression, Number, Variable
+from ..models.formula import FormulaModel
 from ..models.graph import Graph
 from ..models.model import Model
 from ..models.network import Network
@@ -38,6 +39,9 @@ def write_project(project: Project) -> bytes:
     if isinstance(model, Network):
         saved_model.kind, saved_model.nodes = "network", list(model.graph.nodes)
         saved_model.derived = list(map(_write_expression, model.derived))
+    elif isinstance(model, FormulaModel):
+        saved_model.kind, saved_model.formulas = "formula", list(map(_write_expression, model.formulas))
+        saved_model.constants = dict(zip(model.constants, model.starts, strict=True))
     saved = SavedProject.model_construct(
         format="boxscan",
         version=1,
@@ -202,6 +206,12 @@ def _build_project(saved: SavedProject) -> Project:
     model: Model
     if saved.model.kind == "power":
         model = PowerSum(*common, encoder=encoder)
+    elif saved.model.kind == "formula":
+        constants = tuple(saved.model.constants)
+        formulas = tuple(_read_expression(part, (*roles.inputs, *constants)) for part in saved.model.formulas)
+        model = FormulaModel(
+            *common, formulas, constants, tuple(saved.model.constants.values()), encoder=encoder
+        )
     else:
         derived = tuple(_read_expression(formula, roles.inputs) for formula in saved.model.derived)
         model = Network(

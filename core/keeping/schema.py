@@ -40,12 +40,14 @@ class SavedTable(Part):
 
 
 class SavedModel(Part):
-    kind: Literal["network", "power"]
+    kind: Literal["network", "power", "formula"]
     parameters: Annotated[list[float], Field(max_length=limits.PARAMETERS)]
     locked: Annotated[list[Whole], Field(max_length=limits.PARAMETERS)]
     nodes: Annotated[list[Node], Field(max_length=limits.PARAMETERS)] = []
     derived: Annotated[list[Any], Field(max_length=limits.INPUTS)] = []
     encodings: Annotated[list[Encoding], Field(max_length=limits.INPUTS)] = []
+    formulas: Annotated[list[Any], Field(max_length=limits.CLASSES)] = []
+    constants: Annotated[dict[Text, float | None], Field(max_length=limits.PARAMETERS)] = {}
 
 
 class SavedCurve(Part):

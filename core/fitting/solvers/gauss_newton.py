@@ -1,19 +1,29 @@
 """Damped Gauss-Newton (Levenberg-Marquardt): jump to the bottom of a quadratic fitted to the cost."""
 
 from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 from scipy.linalg.blas import dsyrk, ssyrk
 from scipy.linalg.lapack import dposv, sposv
 
 from ...shared_types import Array
-from ..objective import Objective
 
 _MOMENTUM = 0.9
 
 
+class Linearizable(Protocol):
+    """What Gauss-Newton needs of a cost. `Objective` describes each part."""
+
+    penalized: Array
+
+    def measure(self, vector: Array) -> float: ...
+
+    def linearize(self, most: int, random: np.random.Generator) -> tuple[Array, Array]: ...
+
+
 def descend_gauss_newton(
-    objective: Objective, vector: Array, penalty: float, random: np.random.Generator
+    objective: Linearizable, vector: Array, penalty: float, random: np.random.Generator
 ) -> Iterator[tuple[Array, float]]:
     """Yield the start and then each better vector, with its penalized cost, until no step helps.
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from ...models.formula import FormulaModel
 from ...models.network import Network
 from ...shared_types import Array
 from ..budget import estimate_step_seconds
@@ -15,6 +16,7 @@ from ..max_margin import settle, sharpen
 from ..objective import Objective
 from ..problem import Iterate, Iterates, Problem
 from .annealing import harden
+from .constants.search import fit_constants
 from .minimize import minimize
 from .power.search import search_power_sum
 
@@ -66,6 +68,8 @@ def choose_budget(problem: Problem) -> int:
 
 def optimize(problem: Problem) -> Iterates:
     model = problem.model
+    if isinstance(model, FormulaModel):
+        return fit_constants(problem, model)
     if not isinstance(model, Network):
         return search_power_sum(problem)
     if any(node.activation == "step" for node in model.graph.nodes):
