@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from boxscan.core.charts.graphs import trace_loss
 from boxscan.core.errors import InputError
 from boxscan.core.examples import Recipe, load_example
 from boxscan.core.fitting.driver import Trainer, fit
@@ -149,3 +150,22 @@ def test_single_steps_give_the_same_weights_as_one_run(settings):
         assert stepped.advance(1).stop or stepped.number == before + 1
     assert (stepped.result().steps, stepped.result().stop) == (whole.steps, whole.stop) and whole.steps > 50
     assert stepped.result().model.parameters.tolist() == whole.model.parameters.tolist()
+
+
+@pytest.mark.parametrize("rate", [50, 100, 1000])
+def test_a_rate_that_is_too_high_is_blamed_and_the_loss_shows_no_false_drop(rate):
+    project = load_example("spirals").with_settings(optimizer="descent", rate=rate, budget=150)
+    run = fit(project.model, project.samples, project.settings)
+    assert run.stop == "diverged" and run.mse == pytest.approx(measure_mse(run.model, project.samples))
+    assert trace_loss(run.frames)[-1, 1] > run.mse
+    assert fit(project.model, project.samples, replace(project.settings, rate=2.0)).stop == "budget"
+
+
+def test_restarts_and_phases_are_marked_where_the_loss_jumps():
+    project = load_example("xor").with_design("1:tanh").with_settings(budget=150)
+    run = fit(project.model, project.samples, project.settings)
+    losses = dict(trace_loss(run.frames).tolist())
+    jumps = [number for number in range(1, int(max(losses))) if losses[number] > 1.3 * losses[number - 1]]
+    assert jumps and set(jumps) <= {mark.number for mark in run.marks if mark.label == "restart"}
+    solved = load_example("xor")
+    assert "settling" in [mark.label for mark in fit(solved.model, solved.samples).marks]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from contourpy import contour_generator
 
-from ..fitting.driver import Frame
+from ..fitting.driver import KEPT, Frame
 from ..fitting.landscape import COSTS, MOST_ROWS, Cost, map_cost, measure_cost, measure_slope
 from ..fitting.metrics import measure_mse
 from ..fitting.selection.size_sweep import Size
@@ -30,6 +30,7 @@ def _span_logarithms(values: Array) -> Span:
 
 def trace_loss(frames: Sequence[Frame], samples: Samples | None = None) -> Array:
     """(step, MSE) pairs: on the training rows, or else on `samples`."""
+    frames = [frame for frame in frames if frame.step.phase != KEPT or len(frames) == 1]
     if samples is None:
         return np.array([(frame.number, frame.step.mse) for frame in frames]).reshape(-1, 2)
     samples = samples.take(np.arange(0, len(samples), 1 + len(samples) // MOST_ROWS))
