@@ -25,7 +25,7 @@ from .stopping import Stop
 BACKSTOP_SECONDS = 120.0
 """The processor time after which a run is cut off. Time spent paused or waiting doesn't count."""
 _PULSE_SECONDS = 0.1
-_MOST_FRAMES = 160
+_MOST_FRAMES, _MOST_MARKS = 160, 80
 _TINY = 1_000  # rows times parameters; below this, BLAS never wakes its threads
 
 
@@ -48,6 +48,16 @@ class Frame(NamedTuple):
     number: int
     step: Iterate
 
+
+class Mark(NamedTuple):
+    """The step at which a run restarted, or began another phase."""
+
+    number: int
+    label: str
+
+
+KEPT = "best kept"
+"""The phase of a last frame that goes back to earlier, better weights, and so is no step of the run."""
 
 Watcher: TypeAlias = Callable[[list[Frame], int, int], bool]
 """Called on each step with the frames so far, the step's number, and the budget. True stops the run.
@@ -78,6 +88,7 @@ class Run:
     frames: tuple[Frame, ...]
     conflicts: Conflicts
     settings: Settings
+    marks: tuple[Mark, ...] = ()
 
 
 def fit(
@@ -125,6 +136,7 @@ class Trainer:
         self.budget = settings.budget or optimizer.budget(self.problem)
         self.number = -1
         self.frames: list[Frame] = []
+        self.marks: list[Mark] = []
         self.stop: Stop | None = "stalled" if model.locked.all() else None
         self.latest: Iterate | None = None
         self._best: Iterate | None = None
@@ -158,14 +170,19 @@ class Trainer:
             stop = "conflict" if problem.floor >= self._tolerance and self._conflicts.groups else "goal"
         elif stop == "stalled" and (settings.penalty or not problem.samples.classes):
             stop = "converged" if settings.optimizer == "auto" else stop
-        frames = (*(frame for frame in self.frames if frame.number < number), Frame(number, kept))
-        return Run(kept.model(), kept.mse, stop, number, self._seconds, frames, self._conflicts, settings)
+        if stop in ("budget", "stalled") and self.latest and self.latest.phase == "overshooting":
+            stop = "diverged"
+        last = Frame(number, kept if kept is self.latest else kept._replace(phase=KEPT))
+        frames, marks = (*(frame for frame in self.frames if frame.number < number), last), tuple(self.marks)
+        return Run(
+            kept.model(), kept.mse, stop, number, self._seconds, frames, self._conflicts, settings, marks
+        )
 
     def _take_step(self) -> None:
         try:
             step = next(self._iterates)
         except StopIteration as end:
-            self._best = end.value or self._best
+            self._best, self.latest = end.value or self._best, end.value or self.latest
             self._end("stalled")
         self.number += 1
         if math.isfinite(step.mse + step.merit) and step.phase != "diverged":
@@ -180,6 +197,12 @@ class Trainer:
         self._pulse(is_due=True)
 
     def _record(self, step: Iterate) -> None:
+        if (
+            self.latest
+            and len(self.marks) < _MOST_MARKS
+            and (step.is_restart or step.phase != self.latest.phase)
+        ):
+            self.marks.append(Mark(self.number, "restart" if step.is_restart else step.phase))
         self.latest = step
         if self._best is None or step.merit <= self._best.merit:
             self._best = step

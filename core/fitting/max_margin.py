@@ -46,12 +46,13 @@ def settle(
 ) -> Generator[Iterate, None, Array]:
     """Settle `vector` in about `allowance` steps, and return where it ends up."""
 
-    def relax(start: Array, penalty: float, most: int) -> Generator[Iterate, None, tuple[float, int, Array]]:
+    def relax(
+        start: Array, penalty: float, most: int, *, is_fresh: bool = False
+    ) -> Generator[Iterate, None, tuple[float, int, Array]]:
         path = islice(minimize(objective, start, penalty, random, window=3, gain=5e-4), max(3, most))
         for count, (reached, cost) in enumerate(path, start=1):
-            yield Iterate(
-                partial(objective.restore, reached), objective.mse, 1 + objective.mse, "settling", True
-            )
+            restore, is_restart = partial(objective.restore, reached), count == 1 and is_fresh
+            yield Iterate(restore, objective.mse, 1 + objective.mse, "settling", True, is_restart)
             end = (cost, count, reached)
         return end
 
@@ -59,7 +60,9 @@ def settle(
     ends = [(yield from relax(vector, _PENALTIES[0], allowance * 3 // 5))]
     may_restart = may_restart and len(vector) < 40
     while may_restart and (left := allowance * 3 // 5 - sum(end[1] for end in ends)) >= 20:
-        ends.append((yield from relax(initialize_weights(objective, random), _PENALTIES[0], left)))
+        ends.append(
+            (yield from relax(initialize_weights(objective, random), _PENALTIES[0], left, is_fresh=True))
+        )
     vector = min(ends, key=lambda end: end[0])[2]
     for penalty in _PENALTIES[1:]:
         vector = (yield from relax(vector, penalty, allowance // 6))[2]

@@ -30,6 +30,7 @@ class Iterate(NamedTuple):
     """One state of a run. `model` is built only on demand, since most steps are never looked at.
 
     The driver keeps the step of lowest `merit`. It doesn't stop at the goal on a `provisional` step.
+    `is_restart` marks the first step from new starting weights.
     """
 
     model: Callable[[], Model]
@@ -37,6 +38,7 @@ class Iterate(NamedTuple):
     merit: float
     phase: str = "searching"
     provisional: bool = False
+    is_restart: bool = False
 
 
 Iterates: TypeAlias = Generator[Iterate, None, Iterate | None]

@@ -140,7 +140,7 @@ def _separate(problem: Problem, objective: Objective, start: Array, random: np.r
     path = minimize(objective, start, 0.0, random, window=8 + len(start) // 8, gain=_least_gain(problem))
     for steps, (vector, cost) in enumerate(path, start=1):
         mse = objective.mse
-        yield Iterate(partial(objective.restore, vector), mse, mse, provisional=True)
+        yield Iterate(partial(objective.restore, vector), mse, mse, provisional=True, is_restart=steps == 1)
         if mse < problem.goal:
             return _End(cost, steps, vector, True)
         if mse < 0.2 and (sharp := sharpen(objective, vector, problem.goal)) is not None:
@@ -185,5 +185,11 @@ def _converge(
             # Past the goal, a few more steps turn 2.9996 into 3.
             can_polish = steps < max(2 * short_of_goal, spare, 8) and objective.mse > 1e-18 * problem.goal
             goes_on = settings.settle and (settings.penalty > 0 or can_polish)
-            yield Iterate(partial(objective.restore, vector), objective.mse, cost, provisional=goes_on)
+            yield Iterate(
+                partial(objective.restore, vector),
+                objective.mse,
+                cost,
+                provisional=goes_on,
+                is_restart=steps == 1,
+            )
     return _End(cost, steps, vector, objective.mse < problem.goal)
