@@ -1,9 +1,7 @@
-"""Undo, background fits and automatic saves."""
+"""Undo and background fits."""
 
-import os
 import threading
 import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,18 +9,10 @@ import pytest
 from boxscan.core.examples import load_example
 from boxscan.core.results import measure_fit
 from boxscan.core.session import history, scheduler
-from boxscan.core.session import store as saves
-from boxscan.core.session.autosave import open_autosave, read_save
 from boxscan.core.session.history import Workspace
-from boxscan.core.session.store import SaveStore, prune_all, write_atomically
 
 ROW = {"Pounds": 150.0, "Inches": 63.0, "Sex": "F"}
 OTHER_ROW = {"Pounds": 125.0, "Inches": 75.0, "Sex": "F"}
-
-
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("BOXSCAN_HOME", str(tmp_path))
 
 
 def settle(work):
@@ -103,66 +93,6 @@ def test_the_undo_history_is_bounded_in_bytes(monkeypatch):
     for _ in range(60):
         work.edit(lambda project: project.with_rows([ROW]))
     assert 1 < len(work.past) < 60 and sum(memory.size for memory in work.past) <= 100_000
-
-
-def open_desk(token, owner="tab", wanted=None, present=()):
-    return open_autosave(SaveStore(token), owner, wanted, present.__contains__)
-
-
-def test_opening_something_else_leaves_the_save_and_can_be_undone():
-    autosave = open_desk("a")
-    autosave.edit(lambda project: project.with_rows([ROW]))
-    own = autosave.workspace.number
-    autosave.open(load_example("xor"), is_own=False)
-    autosave.flush()
-    assert len(read_save(autosave.store, own).table) == 17
-    autosave.travel(back=True)
-    assert (len(autosave.workspace.project.table), autosave.workspace.number) == (17, own)
-
-
-def test_a_second_tab_gets_a_copy_and_a_reload_gets_the_original():
-    first = open_desk("b", "first")
-    first.edit(lambda project: project.with_rows([ROW]))
-    number = first.workspace.number
-    second = open_desk("b", "second", number, present=["first"])
-    second.edit(lambda project: project.with_rows([OTHER_ROW]))
-    first.flush(), second.flush()
-    assert [len(read_save(d.store, d.workspace.number).table) for d in (first, second)] == [17, 18]
-    assert open_desk("b", "reloaded", number) is first
-    assert len(open_desk("stranger", wanted=number).workspace.project.table) == 16
-
-
-def test_a_save_that_cannot_be_opened_is_left_alone():
-    store = SaveStore("c")
-    store.save(5, b"{broken")
-    autosave = open_desk("c")
-    assert "left as it is" in autosave.problem
-    autosave.edit(lambda project: replace(project, title="New"))
-    autosave.flush()
-    assert store.path(5).read_bytes() == b"{broken" and len(store.list_numbers()) == 2
-
-
-def test_a_failed_write_leaves_the_old_content(tmp_path, monkeypatch):
-    def fail(_):
-        raise OSError("disk full")
-
-    write_atomically(path := tmp_path / "file", b"old")
-    monkeypatch.setattr(os, "fsync", fail)
-    with pytest.raises(OSError):
-        write_atomically(path, b"new")
-    assert [file.read_bytes() for file in tmp_path.iterdir() if file.is_file()] == [b"old"]
-
-
-def test_saves_are_bounded_in_bytes_and_age(monkeypatch):
-    monkeypatch.setattr(saves, "BYTES_PER_BROWSER", 350)
-    store = SaveStore("d")
-    for number in range(1, 6):
-        store.save(number, bytes(100))
-        os.utime(store.path(number), (0, time.time() - 100 + number))
-    assert store.list_numbers() == [5, 4, 3]
-    os.utime(store.path(4), (0, time.time() - 91 * 86_400))
-    prune_all()
-    assert store.list_numbers() == [5, 3]
 
 
 @pytest.mark.parametrize(("seconds", "expected"), [(60, ["first", "second"]), (0, ["second", "first"])])

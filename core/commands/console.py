@@ -6,14 +6,17 @@ import re
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from .. import limits
 from ..errors import InputError
+from ..keeping.disk import read_bytes as read_bytes
 from ..shared_types import Progress
 from ..tables.reading import AmbiguousTable, Reading, ReadOptions, read_table
+from ..tables.table import Table
+from ..tables.writing import write_csv
 
 _MOST_LISTED = 20
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -26,13 +29,15 @@ def say(*lines: str) -> None:
 
 
 def note(*lines: str) -> None:
-    for line in lines:
-        print(_CONTROLS.sub("", line), file=sys.stderr)
+    """The work goes on even if nobody is reading the notes any longer."""
+    with suppress(OSError):
+        for line in lines:
+            print(_CONTROLS.sub("", line), file=sys.stderr)
 
 
 def note_list(heading: str, lines: Sequence[str]) -> None:
     if lines:
-        more = [f"  and {len(lines) - _MOST_LISTED:,} more"] * (len(lines) > _MOST_LISTED)
+        more = [f"  and {len(lines) - _MOST_LISTED:,} more"] if len(lines) > _MOST_LISTED else []
         note(heading, *(f"  {line}" for line in lines[:_MOST_LISTED]), *more)
 
 
@@ -49,53 +54,44 @@ def print_json(value: object) -> None:
     print(json.dumps(clean(value), ensure_ascii=False))
 
 
+def print_table(table: Table, options: Namespace) -> None:
+    """As CSV. Excel needs a byte order mark to read UTF-8, and other programs trip over one."""
+    mark = "\ufeff" if options.for_spreadsheet else ""
+    sys.stdout.write(mark + write_csv(table, for_spreadsheet=not options.raw))
+
+
 def make_progress() -> Progress:
-    """Says what is under way, at most once a second."""
-    last = time.monotonic()
+    """Says what is under way, at most once a second, and never the same twice. A log hears of quarters."""
+    last, parts = time.monotonic(), 100 if sys.stderr.isatty() else 4
+    said: set[tuple[str, int]] = set()
 
     def progress(share: float, doing: str) -> None:
         nonlocal last
-        if time.monotonic() - last > 1:
+        if time.monotonic() - last > 1 and (stage := (doing, int(share * parts))) not in said:
             last = time.monotonic()
-            note(f"{doing}: {share:.0%}")
+            said.add(stage)
+            note(f"{doing}: {math.floor(100 * share)}%")
 
     return progress
 
 
-@contextmanager
-def naming(path: str) -> Iterator[None]:
-    """Turn a failure to read or write `path` into bad input."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
+def choose_reading(options: Namespace) -> ReadOptions:
+    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.delimiter, options.delimiter)
+    return ReadOptions(delimiter, options.decimal, options.header, options.sheet, options.encoding)
 
 
-def read_bytes(path: str, limit: int) -> bytes:
-    with naming(path), Path(path).open("rb") as file:
-        data = file.read(limit + 1)
-    if len(data) > limit:
-        raise InputError(f"{path} is larger than the limit of {limit // 2**20} MB.")
-    return data
+def note_reading(reading: Reading) -> None:
+    note(*reading.notes)
+    skipped = [f"Line {line}: {reason}" for line, reason in reading.skipped]
+    note_list(f"Lines that can't be read, and are left out: {len(skipped):,}", skipped)
 
 
 def read_file(options: Namespace, *, numeric: Iterable[str] = (), keep_unreadable: bool = False) -> Reading:
     """Read the table `options.file`, noting how it was read and what was left out."""
-    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.delimiter, options.delimiter)
-    choices = ReadOptions(
-        delimiter,
-        options.decimal,
-        options.header,
-        options.sheet,
-        options.encoding,
-        keep_unreadable,
-        tuple(numeric),
-    )
+    choices = replace(choose_reading(options), keep_unreadable=keep_unreadable, numeric=tuple(numeric))
     try:
         reading = read_table(read_bytes(options.file, limits.FILE_BYTES), choices)
     except AmbiguousTable as error:
         raise InputError(f"{error} Use {_SETTLED_BY.get(error.option, f'--{error.option}')}") from None
-    note(*reading.notes)
-    skipped = [f"Line {line}: {reason}" for line, reason in reading.skipped]
-    note_list(f"Lines that can't be read, and are left out: {len(skipped):,}", skipped)
+    note_reading(reading)
     return reading

@@ -1,46 +1,82 @@
-"""Automatic saves on the server's disk: a folder for each browser, and a file for each piece of work."""
+"""Saves on the server's disk: a folder for each browser, and a file for each piece of work."""
 
+import errno
 import hashlib
 import os
-import tempfile
+import re
+import secrets
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
-from pydantic_core import from_json
 
-KEPT_DAYS = 90
-SAVES_PER_BROWSER = 40
+from ..errors import InputError
+from ..keeping.disk import write_atomically
+
 BYTES_PER_BROWSER = 400 * 2**20
 BYTES_IN_ALL = 4 * 2**30
-_UNITS = (("days", 86_400), ("hours", 3_600), ("minutes", 60), ("seconds", 1))
+_BLOCK = 2**16
+"""A save counts as a whole number of these bytes, so that tiny ones are bounded too."""
+_NUMBERS = 10**9
+
+
+class Stamp(NamedTuple):
+    """Tells one content of a file from another. `changed` is in nanoseconds since 1970."""
+
+    changed: int
+    size: int
+    inode: int
 
 
 def find_home() -> Path:
     return Path(os.environ.get("BOXSCAN_HOME") or platformdirs.user_data_dir("boxscan")) / "saves"
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Whatever happens, `path` holds either all of its old content or all of the new."""
-    handle, temporary = tempfile.mkstemp(dir=path.parent, suffix=".part")
+def get_kept_days() -> int | None:
+    """How long a save is kept after its last change. For good, unless the host has said otherwise."""
+    text = os.environ.get("BOXSCAN_KEEP_DAYS", "").strip()
+    if text and not re.fullmatch("[1-9][0-9]{0,5}", text):
+        raise InputError(f"BOXSCAN_KEEP_DAYS must be a whole number of days, 1 or more, and not {text!r}.")
+    return int(text) if text else None
+
+
+def make_token() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def is_token(text: object) -> bool:
+    return isinstance(text, str) and bool(re.fullmatch(r"[\w-]{32,64}", text, re.ASCII))
+
+
+def make_number(source: str | None = None) -> int:
+    """A number for a new save: a random one, or the one that belongs to `source`."""
+    return 1 + int.from_bytes(hashlib.sha256((source or make_token()).encode()).digest()) % _NUMBERS
+
+
+def read_stamp(path: Path) -> Stamp | None:
     try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(handle)
-        Path(temporary).replace(path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)
+        facts = path.stat()
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return None
+    return Stamp(facts.st_mtime_ns, facts.st_size, facts.st_ino)
+
+
+def list_files(folder: str = "*") -> dict[Path, Stamp]:
+    """The saves in one browser's folder, or in all, the newest first."""
+    paths = (path for path in find_home().glob(f"{folder}/*.json") if re.fullmatch("[1-9][0-9]*", path.stem))
+    stamps = {path: stamp for path in paths if (stamp := read_stamp(path))}
+    return dict(sorted(stamps.items(), key=lambda pair: pair[1], reverse=True))
 
 
 @dataclass(frozen=True)
 class SaveStore:
     """The saves of the browser that holds `token`. The token itself is never written down."""
 
-    token: str
+    token: str = field(default_factory=make_token)
 
     @property
     def folder(self) -> Path:
@@ -49,46 +85,43 @@ class SaveStore:
     def path(self, number: int) -> Path:
         return self.folder / f"{number}.json"
 
-    def list_numbers(self) -> list[int]:
-        """The newest first."""
-        return [int(path.stem) for path, _ in _list_by_age(self.folder.glob("*.json")) if path.stem.isdigit()]
-
-    def describe(self, number: int) -> str:
-        """The save's title and age, read from the start of its file."""
-        try:
-            with self.path(number).open("rb") as file:
-                start, seconds = file.read(8_000), time.time() - os.fstat(file.fileno()).st_mtime
-            title = from_json(start, allow_partial=True)["title"]
-        except (OSError, ValueError, KeyError, TypeError):
-            return "Unreadable"
-        unit, length = next(pair for pair in _UNITS if seconds >= 2 * pair[1] or pair[1] == 1)
-        return f"{title}, {max(0, seconds) // length:.0f} {unit} ago"
+    def write(self, name: str, data: bytes) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_atomically(self.folder / name, data)
 
     def save(self, number: int, data: bytes) -> None:
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(self.path(number), data)
-        _prune(self.folder.glob("*.json"), BYTES_PER_BROWSER, SAVES_PER_BROWSER)
+        """At a bound on size this fails as a full disk does. Nothing is deleted to make room."""
+        old = read_stamp(self.path(number))
+        growth = _count_bytes([len(data)]) - _count_bytes([old.size] if old else [])
+        bounds = (
+            (self.folder.name, BYTES_PER_BROWSER, "Your saves"),
+            ("*", BYTES_IN_ALL, "The saves on this server"),
+        )
+        for folder, bound, whose in bounds if growth > 0 else ():
+            if growth + _count_bytes(stamp.size for stamp in list_files(folder).values()) > bound:
+                raise OSError(errno.EDQUOT, f"{whose} have reached their limit of {bound >> 20:,} MB")
+        self.write(self.path(number).name, data)
 
-
-def prune_all() -> None:
-    """Delete saves that are too old, and then the oldest until the rest fit."""
-    _prune(find_home().glob("*/*"), BYTES_IN_ALL, 100_000)
-    for folder in find_home().glob("*"):
+    def take_from(self, other: "SaveStore") -> None:
+        """Move everything of `other` here."""
+        for path in list(other.folder.glob("[!.]*")) if other != self else ():
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            is_taken = path.suffix == ".json" and (self.folder / path.name).exists()
+            with suppress(FileNotFoundError):  # Another tab was quicker.
+                path.replace(self.path(make_number()) if is_taken else self.folder / path.name)
         with suppress(OSError):
-            folder.rmdir()
+            other.folder.rmdir()
 
 
-def _list_by_age(paths: Iterable[Path]) -> list[tuple[Path, os.stat_result]]:
-    found = []
-    for path in paths:
-        with suppress(FileNotFoundError):
-            found.append((path, path.stat()))
-    return sorted(found, key=lambda pair: -pair[1].st_mtime_ns)
+def expire_saves() -> None:
+    """If the host has set an age, delete what hasn't changed for that long."""
+    if days := get_kept_days():
+        for path in list(find_home().glob("*/*")):
+            with suppress(OSError):
+                if time.time() - path.stat().st_mtime > days * 86_400:
+                    path.unlink()
+                    path.parent.rmdir()
 
 
-def _prune(paths: Iterable[Path], most_bytes: int, most_files: int) -> None:
-    total, oldest = 0, time.time() - KEPT_DAYS * 86_400
-    for index, (path, facts) in enumerate(_list_by_age(paths)):
-        total += facts.st_size
-        if total > most_bytes or index >= most_files or facts.st_mtime < oldest:
-            path.unlink(missing_ok=True)
+def _count_bytes(sizes: Iterable[int]) -> int:
+    return sum(-(-size // _BLOCK) for size in sizes) * _BLOCK

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
-from urllib.parse import urlsplit
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
@@ -11,13 +10,20 @@ from boxscan.core import limits
 from boxscan.core.keeping.files import read_project, write_project
 from boxscan.core.keeping.links import write_link
 from boxscan.core.project import Project
-from boxscan.core.session.autosave import read_save
-from boxscan.core.session.store import KEPT_DAYS
 from boxscan.core.tables.table import Table
 from boxscan.core.tables.writing import write_csv
 
-from .state import Session, read_widget
-from .widgets import bound, compute, editor
+from .browser import find_base_address
+from .earlier_work import show_earlier_work
+from .state import Session, read_widget, write_widget
+from .widgets import compute, editor
+
+
+@dataclass
+class _Uploads:
+    """Each file that is opened gets a new uploader, so that the same one can be opened again."""
+
+    count: int = 0
 
 
 def show_project_menu(session: Session) -> None:
@@ -30,46 +36,36 @@ def show_project_menu(session: Session) -> None:
     with menu, st.container(width=380):
         editor(st.text_input, "Title", project.title, lambda p, title: replace(p, title=title), max_chars=200)
         download("Download the project", lambda: write_project(project), project, ".boxscan.json")
-        key = f"project file {session.kept.get('opened files', 0)}"
+        uploads = session.state(_Uploads)
+        key = f"project file {uploads.count}"
 
         def open_file() -> None:
             if file := read_widget(key):
-                session.kept["opened files"] = session.kept.get("opened files", 0) + 1
+                uploads.count += 1
                 session.attempt(lambda: autosave.open(read_project(file.getvalue())))
 
         st.file_uploader(
             "Open a project file", key=key, on_change=open_file, max_upload_size=limits.PROJECT_BYTES >> 20
         )
         show_link(project)
-        bound(
-            st.selectbox,
-            "Earlier work",
-            None,
-            lambda number: session.attempt(lambda: autosave.open(read_save(autosave.store, number))),
-            options=[
-                number for number in autosave.store.list_numbers() if number != session.workspace.number
-            ],
-            format_func=autosave.store.describe,
-            placeholder="Open a save",
-        )
-        st.caption(
-            f"Work is saved as you go, for this browser, and kept {KEPT_DAYS} days after its last change."
-        )
+        show_earlier_work(session, lambda: write_widget("project menu", False))
 
 
 def show_link(project: Project, page: str = "") -> None:
     """A link that opens a copy of `project` on `page`."""
     if packed := compute("the link", lambda _: write_link(project), "note"):
-        address = urlsplit(st.context.url or "")
-        base = "/".join(filter(None, [st.get_option("server.baseUrlPath").strip("/"), page]))
         st.caption("A link that gives each visitor their own copy:")
-        st.code(f"{address.scheme}://{address.netloc}/{base}?project={packed}", language=None)
+        st.code(f"{find_base_address()}/{page}?project={packed}", language=None)
 
 
-def download(label: str, make: Callable[[], bytes], project: Project, ending: str) -> None:
+def download(
+    label: str, make: Callable[[], bytes], project: Project, ending: str, *, disabled: bool = False
+) -> None:
     """`make` gives the content, and runs only when the button is pressed."""
     stem = re.sub(r"[^\w]+", "-", project.title).strip("-")[:60] or "boxscan"
-    st.download_button(label, make, stem + ending, on_click="ignore", icon=":material/download:")
+    st.download_button(
+        label, make, stem + ending, on_click="ignore", icon=":material/download:", disabled=disabled
+    )
 
 
 def download_table(label: str, make: Callable[[], Table], project: Project, ending: str = "") -> None:

@@ -1,26 +1,35 @@
 """The sole owner of session state: one `Session` for each browser tab."""
 
 import re
-import secrets
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 import streamlit as st
-from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from boxscan.core.errors import InputError
-from boxscan.core.keeping.links import read_link
 from boxscan.core.project import Project
 from boxscan.core.session.autosave import Autosave, open_autosave
+from boxscan.core.session.handover import accept_offer
 from boxscan.core.session.history import Workspace
-from boxscan.core.session.store import KEPT_DAYS, SaveStore
+from boxscan.core.session.notes import read_note, write_note
+from boxscan.core.session.saves import Save
+from boxscan.core.session.store import SaveStore, is_token, make_token
+
+from .browser import StreamlitTab, identify_browser
 
 T = TypeVar("T")
 
-_COOKIE = "boxscan"
+
+@dataclass
+class Arrival:
+    """What came with the address: a share `link`, or the title and content of a `table` to import."""
+
+    link: str = ""
+    is_resumed: bool = False
+    table: tuple[str, bytes] | None = None
 
 
 @dataclass
@@ -60,6 +69,14 @@ class Session:
             self._states[kind, key] = kind()
         return cast(T, self._states[kind, key])
 
+    def recall(self, name: str) -> Any:
+        """The JSON value that this browser last had remembered under `name`, or None."""
+        return read_note(self.autosave.store, name)
+
+    def remember(self, name: str, value: object) -> None:
+        """Keep a small JSON value for this browser, across reloads and restarts."""
+        write_note(self.autosave.store, name, value)
+
     def keep(self, name: str, make: Callable[[], T]) -> T:
         if name not in self.kept:
             self.kept[name] = make()
@@ -69,48 +86,56 @@ class Session:
 
 def get_session() -> Session:
     context = get_script_run_ctx()
-    tab = context.session_id if context else ""
+    tab = StreamlitTab(context.session_id if context else "")
     if "session" not in st.session_state:
-        token = st.context.cookies.get(_COOKIE)
-        is_valid = isinstance(token, str) and re.fullmatch(r"[\w-]{32,64}", token, re.ASCII)
-        store = SaveStore(token if token and is_valid else secrets.token_urlsafe(32))
-        wanted = st.query_params.get("work", "")
-        number = int(wanted) if re.fullmatch("[0-9]{1,10}", wanted) else None
-        st.session_state["session"] = Session(open_autosave(store, tab, number, _is_present))
+        st.session_state["session"] = _begin_session(tab)
     session: Session = st.session_state["session"]
     if session.autosave.owner != tab:
         # Another tab took this work over while this one was asleep.
-        session.autosave = Autosave(session.autosave.store, tab, session.project)
+        session.autosave = Autosave(tab, Save(session.autosave.store, session.project))
     return session
 
 
-def _is_present(tab: str) -> bool:
-    return runtime.exists() and runtime.get_instance().is_active_session(tab)
+def _begin_session(tab: StreamlitTab) -> Session:
+    token, query, table = identify_browser(), st.query_params, None
+    store, is_offered = SaveStore(token or make_token()), "open" in query
+    for name in ("bring", "open"):
+        if is_token(other := query.get(name)):
+            table = accept_offer(store, str(other)) or table
+    wanted = int(query["work"]) if re.fullmatch("[0-9]{1,10}", query.get("work", "")) else None
+    session = Session(open_autosave(store, tab, wanted))
+    session.state(Arrival).table = table
+    if is_offered and not (table or (wanted and store.path(wanted).exists())):
+        session.errors["page"] = InputError(
+            "This address works once, and has been used. Its work is in the browser that opened it first."
+        )
+    if token is None:
+        session.errors["page"] = InputError(
+            "This browser lets the page store nothing, so a reload won't find your work. "
+            "Allow cookies for this address, or download the project from the Project menu."
+        )
+    return session
 
 
 def sync_address(session: Session) -> None:
-    """Open a shared link once, and keep the save's number in the address, for a reload to find."""
-    if packed := st.query_params.get("project"):
-        if session.kept.get("opened link") != packed:
-            session.kept["opened link"] = packed
-            session.attempt(lambda: session.autosave.open(read_link(packed)))
-        del st.query_params["project"]
-    if st.query_params.get("work") != (number := str(session.workspace.number)):
+    """Open a shared link once, and keep only the save's number in the address, for a reload to find."""
+    arrival = session.state(Arrival)
+    if (packed := st.query_params.get("project")) and packed != arrival.link:
+        arrival.link = packed
+        session.attempt(lambda: setattr(arrival, "is_resumed", session.autosave.open_link(packed)))
+    for name in {"project", "open", "bring"} & set(st.query_params):
+        del st.query_params[name]
+    if st.query_params.get("work") != (number := str(session.autosave.number)):
         st.query_params["work"] = number
-
-
-def write_cookie_script(session: Session) -> str:
-    """Streamlit reads cookies but can't set one, so the page does."""
-    cookie = (
-        f"{_COOKIE}={session.autosave.store.token}; max-age={4 * KEPT_DAYS * 86_400}; path=/; SameSite=Lax"
-    )
-    return (
-        f"<script>document.cookie = '{cookie}' + (location.protocol === 'https:' ? '; Secure' : '')</script>"
-    )
 
 
 def read_widget(key: str) -> Any:
     return st.session_state.get(key)
+
+
+def write_widget(key: str, value: object) -> None:
+    """Only for a callback to close a menu. For values, see `claim_key`."""
+    st.session_state[key] = value
 
 
 def claim_key(name: str, value: object) -> str:
