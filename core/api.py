@@ -14,18 +14,19 @@ from . import limits
 from .charts.diagram import draw_diagram
 from .charts.figure import Figure
 from .charts.plot import draw_plot, trace_model
-from .commands.console import read_bytes
-from .commands.projects import open_project, require_free_path, save_project
 from .errors import InputError
 from .examples import EXAMPLES, load_example
 from .fitting.selection.model_selection import AimSetting
 from .formulas.formatting import Formula
+from .keeping.disk import read_bytes
+from .keeping.paths import load_project, save_project
 from .models.network import Network
 from .optimizing import optimize
 from .predicting import predict_table
 from .project import Project
 from .reports import describe_fit
 from .results import find_readout
+from .session.handover import show_project
 from .starting import start_project
 from .tables.frames import from_frame, name_column, to_frame, to_series
 from .tables.guessing import find_column
@@ -84,7 +85,7 @@ def example(name: str = "cubic") -> "Result":
 
 def load(path: str | os.PathLike[str]) -> "Result":
     """A project file, as the dashboard, the command line or `Result.save` wrote it."""
-    return Result(open_project(os.fspath(path)))
+    return Result(*load_project(os.fspath(path)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -152,8 +153,11 @@ class Result:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a project file. It replaces a project file, and no other kind."""
-        require_free_path(os.fspath(path))
         save_project(self.project, os.fspath(path))
+
+    def show(self) -> str:
+        """Go on in the dashboard, which runs apart from this program. The result is its address."""
+        return show_project(self.project)
 
     def __repr__(self) -> str:
         return "\n".join([*describe_fit(self.project), find_readout(self.project).text, *self.notes])

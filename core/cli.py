@@ -5,32 +5,44 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 
 from .errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """0 when done, and 2 for bad input."""
+    """0 when done, and 2 for bad input or for output that couldn't be written."""
+    if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        # Unbuffered, Python ignores a write that is cut short.
+        sys.stdout = open(sys.stdout.fileno(), "w", closefd=False)  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     # The matrices are small, and starting a pool of BLAS threads costs more than it saves.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     options = _build_parser().parse_args(arguments)
+    problem: list[str] = []
     try:
         # Each command imports only what it needs, which keeps start-up short.
         import_module(f".commands.{options.command or 'serve'}", __package__).run(options)
         sys.stdout.flush()
     except InputError as error:
-        print(f"boxscan: {error}", *filter(None, [getattr(error, "pointer", "")]), sep="\n", file=sys.stderr)
-        return 2
+        problem = [f"boxscan: {error}", *filter(None, [getattr(error, "pointer", "")])]
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass  # The reader, such as `head`, has had enough. Files are saved before anything is printed.
+    except OSError as error:
+        problem = [f"boxscan: {error.filename or 'The output is incomplete'}: {error.strerror or error}."]
     except KeyboardInterrupt:
         return 130
-    return 0
+    for stream, lines in ((sys.stdout, []), (sys.stderr, problem)):
+        try:
+            stream.writelines(f"{line}\n" for line in lines)
+            stream.flush()
+        except OSError:
+            # Or Python would try again on its way out, and change the exit code.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return 2 if problem else 0
 
 
 def _build_parser() -> argparse.ArgumentParser:
@@ -38,11 +50,7 @@ def _build_parser() -> argparse.ArgumentParser:
         "boxscan",
         description="See the function inside a small neural network. With no command: the dashboard.",
     )
-    parser.add_argument("--port", type=int, help="default: the first free one from 8501")
-    parser.add_argument(
-        "--host", default="127.0.0.1", help="the address to listen on (default: this computer only)"
-    )
-    parser.add_argument("--no-browser", action="store_true", help="don't open a browser")
+    _add_server_options(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def add(name: str, purpose: str, *positionals: str) -> argparse.ArgumentParser:
@@ -52,13 +60,17 @@ def _build_parser() -> argparse.ArgumentParser:
         if "file" in positionals:
             _add_reading_options(command)
         if name in ("table", "predict"):
-            command.add_argument(
-                "--for-spreadsheet", action="store_true", help="keep text such as =A1 from running"
-            )
-        elif name != "formula":
+            safety = command.add_mutually_exclusive_group()
+            safety.add_argument("--raw", action="store_true", help="don't put ' before text such as =A1")
+            safety.add_argument("--for-spreadsheet", action="store_true", help="mark it as UTF-8, for Excel")
+        elif name not in ("formula", "open"):
             command.add_argument("--json", action="store_true", help="print JSON")
         return command
 
+    opening = add("open", "start the dashboard on a table or a project", "file")
+    opening.add_argument("--target", metavar="COL", help="default: worked out from the table")
+    _add_server_options(opening, default=argparse.SUPPRESS)
+    add("saves", "list the work saved on this computer, with its files")
     add("table", "print a table as it was read, as plain CSV", "file")
     _add_fit_options(add("fit", "optimize a model on a table", "file"))
     add("predict", "print a file's rows with the model's answers, as CSV", "project", "file")
@@ -85,6 +97,14 @@ def _build_parser() -> argparse.ArgumentParser:
         "--task", metavar="PROJECT", help="the project that was handed out, to mark by its terms"
     )
     return parser
+
+
+def _add_server_options(command: argparse.ArgumentParser, default: str | None = None) -> None:
+    add = partial(command.add_argument, default=default)
+    add("--port", type=int, help="default: the first free one from 8501")
+    add("--host", help="the address to listen on (default: this computer only)")
+    add("--allow-host", action="append", metavar="NAME", help="a name to answer to, as behind a proxy")
+    add("--no-browser", action="store_true", help="don't open a browser")
 
 
 def _add_reading_options(command: argparse.ArgumentParser) -> None:

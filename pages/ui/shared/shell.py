@@ -10,9 +10,10 @@ import streamlit as st
 from boxscan.core.session.jobs import Job
 from boxscan.core.session.scheduler import take_turn
 
+from .browser import write_page_script
 from .plots import take_gestures
 from .project_menu import show_project_menu
-from .state import Session, get_session, sync_address, write_cookie_script
+from .state import Session, get_session, sync_address
 from .widgets import plain, show_refusal
 
 PAGES = {
@@ -65,19 +66,19 @@ def _frame_page(title: str, is_live: bool) -> Iterator[Session]:
             st.warning(plain(problem), icon=":material/warning:")
     yield session
     with st.container(key="unseen"):
-        st.html(write_cookie_script(session), unsafe_allow_javascript=True)
+        st.html(write_page_script(session.autosave.store.token), unsafe_allow_javascript=True)
     if is_running:
         with st.bottom:
             _follow_job(session, iter([False]), is_live)
 
 
 def link_to(page: str, label: str | None = None, **options: str) -> None:
-    work = {"work": str(get_session().workspace.number)}
+    work = {"work": str(get_session().autosave.number)}
     st.page_link(PAGES[page], label=label or page, query_params=work, icon=options.get("icon"))
 
 
 def go_to(page: str) -> None:
-    st.switch_page(PAGES[page], query_params={"work": str(get_session().workspace.number)})
+    st.switch_page(PAGES[page], query_params={"work": str(get_session().autosave.number)})
 
 
 def _show_navigation(session: Session) -> None:
