@@ -1,24 +1,18 @@
-"""Optimizing a whole project: choose a design and penalty if that is still to do, then fit."""
+"""Optimizing a whole project: settle its design, fit, and grow if need be."""
 
-import math
 from dataclasses import replace
 
-from .design_search import choose_among, settle_design
+from .design_search import settle_design
 from .errors import InputError
 from .fitting.driver import Run, Watcher
-from .fitting.metrics import find_wrong, measure_mse
+from .fitting.growth import finish_growth, fit_growing, keep_weights, meet_rows
 from .fitting.sample_weights import find_ignored, fit_weighted
 from .fitting.selection.cross_validation import USUAL_PENALTY
-from .fitting.selection.model_selection import LAW, NETWORKS, list_designs
 from .fitting.settings import Settings
 from .fitting.stopping import explain
-from .models.model import Model
 from .models.network import Network
-from .project import Outcome, Project
+from .project import Growth, Outcome, Project
 from .shared_types import Progress, ignore_progress
-from .tables.samples import Samples
-
-_MOST_DAMAGE = 0.1
 
 
 def optimize(
@@ -31,29 +25,43 @@ def optimize(
     """The project with optimized weights, and the run that made them.
 
     A search for the design or the penalty runs once; later calls reuse its choice, so a click stays quick.
-    When new rows ask more than the chosen design can give, `auto` moves on to a larger one.
+    Unless the design is pinned, the model grows a bump for each placed row that it can't otherwise meet.
     """
     training = project.split[0]
     if not len(training):
         raise InputError("There are no complete rows to train on. Add some rows first.")
     if fresh:
-        project = settle_design(project, progress)
-    forcing = project.table.forcing[training.rows]
-    insist = project.chosen_aim == "general" and project.settings.optimizer == "auto"
-    while True:
-        settings = settings_for(project)
-        run = fit_weighted(
-            project.model, training, forcing, settings, fresh=fresh, watch=watch, insist=insist
-        )
-        if not fresh or not (larger := _list_larger_designs(project, run)):
-            return adopt(project, run), run
-        project = choose_among(larger, project, training, progress)
+        project = project.ungrown if project.pretrained else settle_design(project.ungrown, progress)
+    model, placed, settings = project.model, project.table.forcing[training.rows], settings_for(project)
+    is_noisy = project.chosen_aim == "general" and settings.optimizer == "auto"
+    if fresh and project.pretrained:
+        run = keep_weights(model, training, settings)
+        terms = meet_rows(model, training, placed, is_noisy=True) if project.can_grow else []
+        run = finish_growth(run, terms or [], training, is_exact=False)
+    elif fresh and project.can_grow and placed.any():
+        run, terms = fit_growing(model, training, placed, settings, watch, is_noisy=is_noisy)
+        model, run = run.model, finish_growth(run, terms, training, is_exact=not is_noisy)
+    else:
+        run = fit_weighted(model, training, placed, settings, fresh=fresh, watch=watch, insist=is_noisy)
+        terms = []
+    if terms:
+        base = None if isinstance(model, Network) else model
+        project = replace(project, growth=Growth(tuple(term.formula for term in terms), base))
+    return adopt(project, run), run
 
 
 def adopt(project: Project, run: Run) -> Project:
     """Take over a run's weights, with its reason for stopping."""
     explanation = explain(run.stop, run.settings, run.conflicts, lambda row: project.name_rows([row])[0])
+    if project.pretrained and run.stop == "converged":
+        explanation = "The weights come from another model, and are kept as they are."
     return replace(project, model=run.model, outcome=Outcome(run.stop, explanation, project.split[0].digest))
+
+
+def misses_placed_rows(project: Project) -> bool:
+    training = project.split[0]
+    placed = project.table.forcing[training.rows]
+    return bool(placed.any() and find_ignored(project.model, training, placed).any())
 
 
 def settings_for(project: Project) -> Settings:
@@ -64,31 +72,3 @@ def settings_for(project: Project) -> Settings:
     return replace(
         project.settings, penalty=project.choice.chosen.penalty if project.choice else USUAL_PENALTY
     )
-
-
-def _list_larger_designs(project: Project, run: Run) -> list[str]:
-    """What to choose from, if `run` shows that the rows have outgrown the design that `auto` chose."""
-    training, choice = project.split[0], project.choice
-    can_grow = project.design == "auto" and project.settings.optimizer == "auto" and len(training) > 1
-    if not can_grow or choice is None or run.stop == "stopped":
-        return []
-    designs, chosen = list_designs(training, len(project.derived)), choice.chosen.design
-    designs = designs[designs.index(chosen) + 1 :] if chosen in designs else list(NETWORKS)
-    forcing = project.table.forcing[training.rows]
-    if project.chosen_aim == "exact":
-        is_law = not (training.classes or forcing.any()) and run.mse < LAW * training.targets.var()
-        return designs if run.stop in ("stalled", "converged") and not is_law else []
-    if not forcing.any():
-        return []
-    is_outgrown = find_ignored(run, training, forcing).any()
-    if not forcing.all():
-        is_outgrown |= _measure_damage(run.model, training.take(~forcing), choice.chosen.error) > _MOST_DAMAGE
-    # Every other size is skipped, since each try keeps a click waiting.
-    return [design for design in designs if design in NETWORKS[1::2]][:1] if is_outgrown else []
-
-
-def _measure_damage(model: Model, others: Samples, expected: float) -> float:
-    """What meeting the forcing rows cost the `others`, as a share of those rows or of the target's spread."""
-    if others.classes:
-        return float(find_wrong(model, others).mean()) - expected
-    return (math.sqrt(measure_mse(model, others)) - expected) / (float(others.targets.std()) or 1.0)

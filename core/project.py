@@ -13,11 +13,12 @@ from .challenges.challenge import Challenge
 from .errors import InputError
 from .expressions.curves import Curve, name_variables, parse_curve
 from .expressions.parsing import parse_expression
-from .expressions.tree import Expression, Variable, find_variables
+from .expressions.tree import Expression, Variable, find_variables, substitute
 from .fitting.selection.model_selection import Aim, AimSetting, Selection
 from .fitting.settings import Settings
 from .fitting.stopping import Stop
 from .models.designs import build_model
+from .models.editing import with_derived
 from .models.formula import FormulaModel
 from .models.model import Model
 from .models.network import Network
@@ -45,6 +46,14 @@ class Outcome:
     digest: str
 
 
+@dataclass(frozen=True)
+class Growth:
+    """The `bumps` that were added to meet placed rows. `base` is the model before, unless it is a network."""
+
+    bumps: tuple[Expression, ...]
+    base: Model | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Project:
     """`center` maps each input to its pinned center. With `centered_axes`, typed x and y start there.
@@ -52,6 +61,8 @@ class Project:
     `design` is what the person chose, and `model` may since have been edited by hand. `choice` is the last
     search for a design or penalty. `held_out` is the share of rows kept from training. `axes` names the two
     plotted inputs, and `slice_at` fixes any of the others, which otherwise sit at their medians.
+
+    A `pinned` design never grows. `pretrained` weights came from elsewhere, and a refit keeps them.
     """
 
     title: str
@@ -71,6 +82,9 @@ class Project:
     axes: tuple[str, ...] = ()
     slice_at: Mapping[str, float] = field(default_factory=dict)
     challenge: Challenge | None = None
+    pinned: bool = False
+    pretrained: bool = False
+    growth: Growth | None = None
 
     @classmethod
     def start(
@@ -133,8 +147,8 @@ class Project:
     @property
     def chosen_design(self) -> str:
         """`design`, or what its search came to."""
-        if self.design in SEARCHES and isinstance(self.model, PowerSum):
-            return f"power:{len(self.model.terms)}"
+        if self.design in SEARCHES and isinstance(model := self.ungrown.model, PowerSum):
+            return f"power:{len(model.terms)}"
         if self.design == "auto":
             return self.choice.chosen.design if self.choice else "line"
         return self.design
@@ -148,7 +162,27 @@ class Project:
 
     @property
     def derived(self) -> tuple[Expression, ...]:
-        return self.model.derived if isinstance(self.model, Network) else ()
+        """The inputs that the person derived."""
+        derived = self.model.derived if isinstance(self.model, Network) else ()
+        return tuple(formula for formula in derived if formula not in self.bumps)
+
+    @property
+    def can_grow(self) -> bool:
+        return not self.pinned and self.challenge is None and self.settings.optimizer == "auto"
+
+    @property
+    def bumps(self) -> tuple[Expression, ...]:
+        return self.growth.bumps if self.growth else ()
+
+    @property
+    def ungrown(self) -> "Project":
+        """Without the bumps. Edits to a grown network stay."""
+        if self.growth is None:
+            return self
+        model, base = self.model, self.growth.base
+        if isinstance(model, Network):
+            model = with_derived(model, self.derived)
+        return replace(self, model=base.with_encoder(model.encoder) if base else model, growth=None)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -259,21 +293,36 @@ class Project:
         derived = self.derived if derived is None else derived
         encoder = fit_encoder(self.table, self.roles, self.model.encoder)
         model = _build(design, self.table, self.roles, list(self.center.values()), derived, encoder)
-        return replace(self, design=design, model=model, refits=True, outcome=None, choice=None)
+        return self._restarted(design, model)
+
+    def _restarted(self, design: str, model: Model) -> "Project":
+        project = replace(self, design=design, model=model, growth=None, pretrained=False)
+        return replace(project, refits=True, outcome=None, choice=None)
 
     def with_formula(self, model: FormulaModel) -> "Project":
         """Make a formula that was found the model. Later fits keep its form, and move its constants."""
         model = model.with_encoder(fit_encoder(self.table, self.roles, self.model.encoder))
-        return replace(self, design="formula", model=model, refits=True, outcome=None, choice=None)
+        return self._restarted("formula", model)
 
     def with_starts(self, starts: Mapping[str, float]) -> "Project":
         """Starting values for the constants of a typed formula."""
-        if not isinstance(self.model, FormulaModel):
+        if not isinstance(model := self.ungrown.model, FormulaModel):
             raise InputError('Starting values need a typed formula as the design, such as "y = a*x + b".')
-        return replace(self, model=self.model.with_starts(starts), refits=True, outcome=None, choice=None)
+        return self._restarted(self.design, model.with_starts(starts))
 
     def with_aim(self, aim: AimSetting) -> "Project":
         return replace(self, aim=aim, choice=None, refits=True, outcome=None)
+
+    def with_pinned(self, pinned: bool) -> "Project":
+        """A refit follows, if there are placed rows for the model to grow or shrink around."""
+        is_affected = self.refits and bool(self.table.forcing.any())
+        return replace(self, pinned=pinned, outcome=None if is_affected else self.outcome)
+
+    def with_fit(self, fitted: "Project") -> "Project":
+        """Take over what optimizing made of `fitted`, an earlier state of this project."""
+        return replace(
+            self, model=fitted.model, outcome=fitted.outcome, choice=fitted.choice, growth=fitted.growth
+        )
 
     def with_settings(self, **changes: object) -> "Project":
         return replace(self, settings=replace(self.settings, **changes))  # type: ignore[arg-type]
@@ -285,7 +334,8 @@ class Project:
 
     def with_structure(self, model: Model) -> "Project":
         """A model with other links, nodes or locks. Later fits keep them, and search no more."""
-        return replace(self, model=model, design=self.chosen_design)
+        is_kept = isinstance(model, Network)  # Only from a network can the bumps be taken off again.
+        return replace(self, model=model, design=self.chosen_design, growth=self.growth if is_kept else None)
 
     def with_hand_set(self, model: Model) -> "Project":
         """Weights set by hand would be lost at the next refit, so this switches refitting off."""
@@ -334,6 +384,9 @@ class Project:
             return replace(renamed, label=renamed.write()) if old in curve.label else renamed
 
         roles, challenge, model = self.roles, self.challenge, self.model.renamed(old, new)
+        if growth := self.growth:
+            bumps = tuple(substitute(bump, {old: Variable(new)}) for bump in growth.bumps)
+            growth = Growth(bumps, growth.base and growth.base.renamed(old, new))
         return replace(
             self,
             table=self.table.with_column(old, replace(self.table[old], name=new)),
@@ -347,7 +400,8 @@ class Project:
             slice_at={rename(name): value for name, value in self.slice_at.items()},
             axes=tuple(map(rename, self.axes)),
             model=model,
-            design=rewrite_design(self.design, model, rename(roles.target)),
+            design=rewrite_design(self.design, (growth and growth.base) or model, rename(roles.target)),
+            growth=growth,
             curves=tuple(map(rename_curve, self.curves)),
             challenge=challenge and replace(challenge, curve=rename_curve(challenge.curve)),
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from .fitting.solvers.power.search import find_whole_number_columns
 from .fitting.stopping import TITLES, format_mse
 from .formulas.trimming import Trimming
+from .models.network import Network
 from .models.power_sum import PowerSum
 from .project import SEARCHES, Project
 from .results import CurveScore, measure_fit
@@ -28,6 +29,18 @@ def describe_design(project: Project) -> str:
     return project.design + f", which chose {project.chosen_design}" * has_chosen
 
 
+def describe_growth(project: Project) -> list[str]:
+    if not project.bumps or project.is_stale:
+        return []
+    design, is_one = project.chosen_design, len(project.bumps) == 1
+    subject = f"A {design}" if design in ("line", "quadratic", "cubic") else "The design"
+    part = "node" if isinstance(project.model, Network) else "term"
+    rows, added = (
+        ("this row", f"a {part} was") if is_one else ("these rows", f"{len(project.bumps)} {part}s were")
+    )
+    return [f"{subject} can't reach {rows} and leave the rest in place, so {added} added."]
+
+
 def describe_fit(project: Project) -> list[str]:
     """What was fitted, and how well."""
     roles, (training, held), outcome = project.roles, project.split, project.outcome
@@ -39,6 +52,7 @@ def describe_fit(project: Project) -> list[str]:
     lines = [
         f"{roles.target} from {', '.join(roles.inputs)}, on {count(len(training), 'row')}",
         f"Design: {describe_design(project)}. Aim: {project.chosen_aim}.",
+        *describe_growth(project),
         *describe_trust(project),
         f"Training rows: {errors(held_out=False)}",
     ]

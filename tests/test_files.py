@@ -18,7 +18,7 @@ from boxscan.core.errors import InputError
 from boxscan.core.examples import EXAMPLES, load_example
 from boxscan.core.keeping.files import read_project, write_project
 from boxscan.core.keeping.links import read_link, write_link
-from boxscan.core.keeping.schema import SavedProject
+from boxscan.core.keeping.schema import VERSION, SavedProject
 from boxscan.core.optimizing import optimize
 from boxscan.core.project import Project
 from boxscan.core.results import find_readout, measure_fit
@@ -79,7 +79,7 @@ def test_version_1_files_and_links_open_whole():
     by_hand = read_project((FIXTURES / "hand_set_v1.json").read_bytes())
     assert f"{measure_fit(by_hand)[0]:.6f}" == "0.007246" and not by_hand.refits
     rich = read_project(data := (FIXTURES / "rich_v1.json").read_bytes())
-    assert holds(json.loads(write_project(rich)), json.loads(data))
+    assert holds(json.loads(write_project(rich)), json.loads(data) | {"version": VERSION})
     assert not rich.is_stale and rich.challenge.start_digest == rich.samples.digest
     assert_same(rich, read_link((FIXTURES / "rich_v1.link").read_text().strip()))
     power = read_project((FIXTURES / "power_v1.json").read_bytes())

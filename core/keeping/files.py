@@ -18,40 +18,40 @@ from ..models.graph import Graph
 from ..models.model import Model
 from ..models.network import Network
 from ..models.power_sum import PowerSum
-from ..project import Project
+from ..project import Growth, Project
 from ..shared_types import Array
 from ..tables.encoding import Encoder
 from ..tables.table import Column, Table
-from .schema import VERSION, SavedChallenge, SavedColumn, SavedCurve, SavedModel, SavedProject, SavedTable
+from .schema import (
+    VERSION,
+    SavedChallenge,
+    SavedColumn,
+    SavedCurve,
+    SavedGrowth,
+    SavedModel,
+    SavedProject,
+    SavedTable,
+)
 
-_CONVERTED = ("table", "center", "model", "curves", "challenge")
+_CONVERTED = ("table", "center", "model", "curves", "challenge", "growth")
 _AS_THEY_ARE = [field.name for field in fields(Project) if field.name not in _CONVERTED]
 _ARITY = {"divide": 2, "power": 2, "max": 2, "min": 2, "fill": 2}
 _DEEPEST = 64
 
 
 def write_project(project: Project) -> bytes:
-    table, model, challenge = project.table, project.model, project.challenge
-    saved_model = SavedModel(
-        kind="power", parameters=model.parameters.tolist(), locked=_list_true(model.locked)
-    )
-    saved_model.encodings = list(model.encoder.encodings)
-    if isinstance(model, Network):
-        saved_model.kind, saved_model.nodes = "network", list(model.graph.nodes)
-        saved_model.derived = list(map(_write_expression, model.derived))
-    elif isinstance(model, FormulaModel):
-        saved_model.kind, saved_model.formulas = "formula", list(map(_write_expression, model.formulas))
-        saved_model.constants = dict(zip(model.constants, model.starts, strict=True))
+    table, challenge, growth = project.table, project.challenge, project.growth
     saved = SavedProject.model_construct(
         format="boxscan",
-        version=1,
+        version=VERSION,
         table=SavedTable.model_construct(
             columns=list(map(_write_column, table.columns)),
             lines=table.lines.tolist(),
             forcing=_list_true(table.forcing),
         ),
         center=list(project.center.values()),
-        model=saved_model,
+        model=_write_model(project.model),
+        growth=growth and _write_growth(growth),
         curves=list(map(_write_curve, project.curves)),
         challenge=challenge and SavedChallenge(**{**vars(challenge), "curve": _write_curve(challenge.curve)}),
         **{name: getattr(project, name) for name in _AS_THEY_ARE},
@@ -115,6 +115,25 @@ def _write_column(column: Column) -> SavedColumn:
     )
 
 
+def _write_model(model: Model) -> SavedModel:
+    saved = SavedModel(kind="power", parameters=model.parameters.tolist(), locked=_list_true(model.locked))
+    saved.encodings = list(model.encoder.encodings)
+    if isinstance(model, Network):
+        saved.kind, saved.nodes = "network", list(model.graph.nodes)
+        saved.derived = list(map(_write_expression, model.derived))
+    elif isinstance(model, FormulaModel):
+        saved.kind, saved.formulas = "formula", list(map(_write_expression, model.formulas))
+        saved.constants = dict(zip(model.constants, model.starts, strict=True))
+    return saved
+
+
+def _write_growth(growth: Growth) -> SavedGrowth:
+    return SavedGrowth(
+        bumps=list(map(_write_expression, growth.bumps)),
+        base=_write_model(growth.base) if growth.base else None,
+    )
+
+
 def _write_curve(curve: Curve) -> SavedCurve:
     return SavedCurve(
         left=_write_expression(curve.left), right=_write_expression(curve.right), label=curve.label
@@ -174,6 +193,26 @@ def _require(condition: bool, reason: str) -> None:
         raise InputError(reason)
 
 
+def _read_model(saved: SavedModel, project: Project) -> Model:
+    """A model for the table, roles and center of `project`."""
+    inputs, parameters = project.roles.inputs, np.array(saved.parameters, float)
+    common = (inputs, project.model.classes, parameters, _read_mask(saved.locked, len(parameters)))
+    encoder = Encoder.of(saved.encodings)
+    is_sound = all(
+        project.table[name].is_numeric != encoder[at].is_category for at, name in enumerate(inputs)
+    )
+    _require(is_sound, "Its encoder doesn't match its table.")
+    if saved.kind == "power":
+        return PowerSum(*common, encoder=encoder)
+    if saved.kind == "formula":
+        formulas = tuple(_read_expression(part, (*inputs, *saved.constants)) for part in saved.formulas)
+        starts = tuple(saved.constants.values())
+        return FormulaModel(*common, formulas, tuple(saved.constants), starts, encoder=encoder)
+    derived = tuple(_read_expression(formula, inputs) for formula in saved.derived)
+    center = tuple(project.center.values())
+    return Network(*common, Graph(tuple(saved.nodes)), center, derived, encoder=encoder)
+
+
 def _build_project(saved: SavedProject) -> Project:
     columns = tuple(
         Column(
@@ -198,25 +237,10 @@ def _build_project(saved: SavedProject) -> Project:
             len(t.misses) == len(choice.counts) == classes and 0 <= t.penalty <= 1e6 for t in trials
         )
         _require(is_sound, "Its cross-validation figures don't match its classes.")
-    parameters = np.array(saved.model.parameters, float)
-    common = (roles.inputs, classes, parameters, _read_mask(saved.model.locked, len(parameters)))
-    encoder = Encoder.of(saved.model.encodings)
-    is_sound = all(table[name].is_numeric != encoder[at].is_category for at, name in enumerate(roles.inputs))
-    _require(is_sound, "Its encoder doesn't match its table.")
-    model: Model
-    if saved.model.kind == "power":
-        model = PowerSum(*common, encoder=encoder)
-    elif saved.model.kind == "formula":
-        constants = tuple(saved.model.constants)
-        formulas = tuple(_read_expression(part, (*roles.inputs, *constants)) for part in saved.model.formulas)
-        model = FormulaModel(
-            *common, formulas, constants, tuple(saved.model.constants.values()), encoder=encoder
-        )
-    else:
-        derived = tuple(_read_expression(formula, roles.inputs) for formula in saved.model.derived)
-        model = Network(
-            *common, Graph(tuple(saved.model.nodes)), tuple(saved.center), derived, encoder=encoder
-        )
+    model, growth = _read_model(saved.model, blank), None
+    if saved.growth:
+        bumps = tuple(_read_expression(bump, roles.inputs) for bump in saved.growth.bumps)
+        growth = Growth(bumps, _read_model(saved.growth.base, blank) if saved.growth.base else None)
     challenge = None
     if saved.challenge:
         view = saved.challenge.view
@@ -225,4 +249,12 @@ def _build_project(saved: SavedProject) -> Project:
         challenge = Challenge(**{**dict(saved.challenge), "curve": _read_curve(saved.challenge.curve, names)})
     curves = tuple(_read_curve(curve, names) for curve in saved.curves)
     kept = {name: getattr(saved, name) for name in _AS_THEY_ARE}
-    return Project(table=table, center=blank.center, model=model, curves=curves, challenge=challenge, **kept)
+    return Project(
+        table=table,
+        center=blank.center,
+        model=model,
+        curves=curves,
+        challenge=challenge,
+        growth=growth,
+        **kept,
+    )

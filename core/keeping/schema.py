@@ -1,6 +1,6 @@
 """The shape of a project file. docs/format.md describes it for people."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -14,7 +14,8 @@ from ..tables.dates import DateOrder
 from ..tables.encoding import Encoding
 from ..tables.roles import Roles
 
-VERSION = 1
+VERSION: Final = 2
+"""Version 2 only adds fields to version 1, each with a default that means what version 1 meant."""
 
 Text = Annotated[str, Field(max_length=limits.CELL_CHARACTERS)]
 Bounded = Annotated[float, Field(ge=-limits.LARGEST_NUMBER, le=limits.LARGEST_NUMBER)]
@@ -50,6 +51,11 @@ class SavedModel(Part):
     constants: Annotated[dict[Text, float | None], Field(max_length=limits.PARAMETERS)] = {}
 
 
+class SavedGrowth(Part):
+    bumps: Annotated[list[Any], Field(max_length=limits.INPUTS)]
+    base: SavedModel | None
+
+
 class SavedCurve(Part):
     left: Any
     right: Any
@@ -67,7 +73,7 @@ class SavedChallenge(Part):
 
 class SavedProject(Part):
     format: Literal["boxscan"]
-    version: Literal[1]
+    version: Literal[1, 2]
     title: Text
     table: SavedTable
     roles: Roles
@@ -85,3 +91,6 @@ class SavedProject(Part):
     axes: tuple[Text, Text] | tuple[()]
     slice_at: Annotated[dict[Text, Bounded], Field(max_length=limits.INPUTS)]
     challenge: SavedChallenge | None
+    pinned: bool = False
+    pretrained: bool = False
+    growth: SavedGrowth | None = None

@@ -9,6 +9,7 @@ BENCHMARKS = {
     "scan": ["scan_speed"],
     "power": ["power_tasks", "--gplearn", "--sums", "20", "--seed", "5000"],
     "clicks": ["clicks"],
+    "growth": ["growth"],
     "crowd": ["crowd"],
     "everything": ["everything"],
 }

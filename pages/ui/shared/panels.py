@@ -11,6 +11,7 @@ from boxscan.core.project import Project
 from boxscan.core.reports import list_rows
 from boxscan.core.results import find_readout
 
+from .growth import show_pin
 from .plots import show_figure
 from .state import Session
 from .status import show_if_unsettled as show_if_unsettled
@@ -75,6 +76,7 @@ def show_design(project: Project) -> None:
             options=["auto", "exact", "general"],
             help=_AIM_HELP,
         )
+        show_pin(project)
 
 
 def read_formula_now(session: Session) -> Readout | None:
