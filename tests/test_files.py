@@ -91,7 +91,7 @@ def test_version_1_files_and_links_open_whole():
     [
         (lambda data: data[:-9], "cut short"),
         (lambda data: b"Name,Pounds\n", "not a boxscan project"),
-        (lambda data: data.replace(b'"version":1', b'"version":2'), "Upgrade boxscan"),
+        (lambda data: data.replace(b'"version":', b'"version":9'), "Upgrade boxscan"),
         (lambda data: data.replace(b'"tanh"', b'"bogus"'), "bogus"),
         (lambda data: data.replace(b'"parameters":[', b'"parameters":[1,'), "damaged"),
         (lambda data: b"[" * 5_000_000, "limit"),
