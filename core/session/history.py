@@ -127,7 +127,7 @@ class Workspace:
             if job.result is None:
                 return
             fitted, run = job.result
-            after = replace(self.project, model=fitted.model, outcome=fitted.outcome, choice=fitted.choice)
+            after = self.project.with_fit(fitted)
             if not job.automatic:
                 self._push(self.project, after)
             if job.steps and self.runs and job.steps > 1:
