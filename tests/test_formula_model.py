@@ -4,13 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.optimize import curve_fit
 
+from boxscan.core.charts.plot import draw_plot
 from boxscan.core.errors import InputError
 from boxscan.core.expressions.derivatives import PARTIALS
 from boxscan.core.expressions.intervals import Enclosure
 from boxscan.core.expressions.parsing import parse_expression
 from boxscan.core.expressions.printing import write
 from boxscan.core.expressions.tree import Variable, call, evaluate
+from boxscan.core.findings.constants import find_uncertainty, format_constant, set_constant
 from boxscan.core.fitting.driver import fit
 from boxscan.core.fitting.uncertainty import estimate_uncertainty
 from boxscan.core.keeping.files import read_project, write_project
@@ -174,3 +177,31 @@ def test_a_typed_design_takes_categories_and_blanks_and_survives_saving_and_rena
     for text, said in (("rate = a*lot", "holds categories"), ("rate = a*(lot is E)", "no such category")):
         with pytest.raises(InputError, match=said):
             start.with_design(text)
+
+
+def test_a_reference_curve_is_fitted_follows_the_rows_and_keeps_its_locks():
+    x = np.linspace(0, 30, 60)
+    frame = pd.DataFrame({"minutes": x, "celsius": 21 + 64 * np.exp(-x / 6) + 0.2 * NOISE})
+    project = Project.start(from_frame(frame), Roles(("minutes",), "celsius", "number"), "line")
+    project = project.with_curve("y = room + a*exp(-minutes/T)")
+    values, covariance = curve_fit(
+        lambda x, room, a, t: room + a * np.exp(-x / t), x, frame.celsius, [20, 60, 5]
+    )
+    assert [constant.value for constant in project.curves[0].constants] == pytest.approx(values, rel=1e-6)
+    errors = find_uncertainty(project, project.curves[0]).standard_errors
+    assert list(errors.values()) == pytest.approx(np.sqrt(covariance.diagonal()), rel=1e-4)
+    assert "95% confidence" in draw_plot(project).keys
+    project = set_constant(project, project.curves[0], "room", 20.0, locked=True)
+    project = project.with_column_renamed("minutes", "t").with_rows([{"t": 0.0, "celsius": 200.0}])
+    (curve,) = read_project(write_project(project)).curves
+    assert (curve, curve.label) == (project.curves[0], "celsius = room + a·exp(-t/T)")
+    assert curve.constants[0] == ("room", 20, True) and curve.constants[1].value > 80
+    assert curve.evaluate({"t": 0.0, "celsius": 20 + curve.constants[1].value}) == pytest.approx(0)
+    with pytest.raises(InputError, match="Did you mean 'celsius'"):
+        project.with_curve("celcius = a*t")
+
+
+def test_a_value_is_shown_to_the_digits_that_its_error_leaves():
+    assert format_constant(212.6837, 6.947) == ("212.7", "± 6.9")
+    assert format_constant(1987.123456, 0.00123) == ("1987.1235", "± 0.0012")
+    assert format_constant(0.31234, 250.0) == ("0.31", "± 250")

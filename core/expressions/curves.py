@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ..errors import InputError
 from ..shared_types import Array
@@ -11,13 +12,24 @@ from .printing import TEXT, Notation, write
 from .tree import Expression, Variable, evaluate, find_variables, shifted, substitute, subtract
 
 
+class Constant(NamedTuple):
+    name: str
+    value: float = 1.0
+    locked: bool = False
+
+
 @dataclass(frozen=True)
 class Curve:
-    """The points where `left` equals `right`. Variables are column names. `label` is what was typed."""
+    """The points where `left` equals `right`. Variables are column names. `label` is what was typed.
+
+    A curve that was typed with `constants` keeps its two sides with their names in them as its `form`.
+    """
 
     left: Expression
     right: Expression
     label: str = ""
+    form: tuple[Expression, ...] = ()
+    constants: tuple[Constant, ...] = ()
 
     @property
     def difference(self) -> Expression:
@@ -35,8 +47,23 @@ class Curve:
     def write(self, notation: Notation = TEXT) -> str:
         return f"{write(self.left, notation)} = {write(self.right, notation)}"
 
+    def frozen(self) -> "Curve":
+        """With its constants at their present values for good."""
+        return Curve(self.left, self.right, self.label)
+
     def substitute(self, replacements: Mapping[str, Expression]) -> "Curve":
+        """The result is `frozen`."""
         return Curve(substitute(self.left, replacements), substitute(self.right, replacements), self.label)
+
+    def renamed(self, old: str, new: str) -> "Curve":
+        """With a column renamed. If a constant has that name, the result is `frozen`."""
+        names = {old: Variable(new)}
+        curve = self.substitute(names)
+        if self.constants and all(constant.name != new for constant in self.constants):
+            form = tuple(substitute(side, names) for side in self.form)
+            curve = replace(curve, form=form, constants=self.constants)
+        label = " = ".join(map(write, curve.form or (curve.left, curve.right)))
+        return replace(curve, label=label) if old in self.label else curve
 
 
 def name_variables(
@@ -60,9 +87,10 @@ def parse_curve(
     axes: Sequence[str],
     origin: Mapping[str, float] | None = None,
     subject: str | None = None,
+    more_names: Mapping[str, Expression] | None = None,
 ) -> Curve:
     """Read an equation. Text with no equals sign, or after "f(x) =", gives `subject`, or else y."""
-    names = name_variables(columns, axes, origin)
+    names = {**name_variables(columns, axes, origin), **(more_names or {})}
     # Blanking the prefix keeps the positions in error messages right.
     sides = parse_sides(re.sub(r"^\s*f\s*\(\s*x\s*\)\s*=", lambda found: " " * found.end(), text), names)
     vertical = subject or axes[-1]

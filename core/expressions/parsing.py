@@ -83,6 +83,10 @@ class ParseError(InputError):
         self.pointer = f"{text[start : position + 20]}\n{' ' * (position - start)}^"
 
 
+class UnknownNameError(ParseError):
+    """A word that is no column or function, and so may be meant as a constant."""
+
+
 @cache
 def _parser() -> "lark.Lark":
     import lark
@@ -119,7 +123,9 @@ def _tokenize(text: str, names: Mapping[str, Expression]) -> Iterator[tuple[str,
             start = at - len(re.split(r"[\W\d]", text[:at])[-1]) if text[at].isalpha() else at
             unknown = re.split(r"\W", text[start:])[0] or text[at]
             known = ", ".join(list(names)[:8])
-            raise ParseError(f"{unknown!r} is unknown. Use {known}, numbers, or a function.", text, start)
+            raise UnknownNameError(
+                f"{unknown!r} is unknown. Use {known}, numbers, or a function.", text, start
+            )
         if kind == "QUOTED":
             if (name := value[1:-1].replace('""', '"')) not in names:
                 raise ParseError(f"there is no input named {name!r}.", text, at)
@@ -175,6 +181,11 @@ def _combine(rule: str, signs: list[str], parts: list[Any]) -> Expression:
             signs = ["+"] * (len(parts) - len(signs)) + signs
             terms = [scale(1 if sign == "+" else -1, part) for sign, part in zip(signs, parts, strict=True)]
             return Call("add", tuple(terms)) if len(terms) > 1 else terms[0]
+        case "product" if (
+            isinstance(first, Call) and first.operation == "multiply" and first.arguments[0] == Number(-1)
+        ):
+            # The sign goes to the whole product, so that -t/T prints as it was typed.
+            return scale(-1, _combine(rule, signs, [scale(-1, first), *parts[1:]]))
         case "product":
             factors = [first]
             for before, part in pairwise(parts):

@@ -20,13 +20,15 @@ class Uncertainty:
     """`root` has a line for each parameter, and root·rootᵀ is their covariance.
 
     `standard_errors` has None for a locked parameter, and for one that the rows leave open. `reach` is how
-    many standard errors a confidence interval extends to each side.
+    many standard errors a confidence interval extends to each side. `obstacle` says why there is no estimate
+    at all, if so.
     """
 
     model: Model
     root: Array
     standard_errors: dict[str, float | None]
     reach: float
+    obstacle: str = ""
 
     def measure_band(self, points: Array) -> Array:
         """Half the width of the confidence interval for the first score, at each point."""
@@ -48,9 +50,15 @@ def estimate_uncertainty(model: Model, samples: Samples, *, relative: bool = Fal
     from scipy.special import ndtri, stdtrit
 
     names, free = model.parameter_names(), ~model.locked
-    unknown = Uncertainty(model, np.full((len(names), 1), np.nan), dict.fromkeys(names), np.nan)
-    if not free.any() or not len(samples) or (model.classes and not find_wrong(model, samples).any()):
-        return unknown
+
+    def give_up(reason: str) -> Uncertainty:
+        obstacle = f"There are no standard errors, since {reason}."
+        return Uncertainty(model, np.full((len(names), 1), np.nan), dict.fromkeys(names), np.nan, obstacle)
+
+    if not free.any() or not len(samples):
+        return give_up("nothing was fitted")
+    if model.classes and not find_wrong(model, samples).any():
+        return give_up("the classes are wholly apart, and many boundaries do as well")
     with np.errstate(all="ignore"):
         weights = samples.weights / samples.targets**2 if relative and not model.classes else samples.weights
         loss = choose_loss("cross-entropy" if model.classes else "mse", model.classes)(
@@ -63,12 +71,12 @@ def estimate_uncertainty(model: Model, samples: Samples, *, relative: bool = Fal
         jacobian = np.vstack([np.linalg.qr(share, "r") for share in shares])
         sizes = np.linalg.norm(jacobian, axis=0)
     if not np.isfinite(cost + sizes.sum()):
-        return unknown
+        return give_up("the formula has no value for some rows")
     sizes[sizes == 0] = 1.0
     _, singular, directions = np.linalg.svd(jacobian / sizes)
     rank = int(np.count_nonzero(singular > _RANK * singular[0]))
     if (spare := len(samples) - rank) < 1:
-        return unknown
+        return give_up("that takes more rows than constants")
     noise = 1.0 if model.classes else np.sqrt(2 * cost / spare)
     root = np.zeros((len(names), rank))
     root[free] = noise * directions[:rank].T / singular[:rank] / sizes[:, None]

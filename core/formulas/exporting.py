@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError
-from ..expressions.printing import LATEX, write
+from ..expressions.printing import LATEX, escape_latex, write
 from ..expressions.tree import Variable
+from ..models.formula import FormulaModel
 from ..models.model import Model
 from ..models.network import Network
+from ..models.typed_formula import STEEPNESS, split_sides
 from ..tables.roles import Roles
 from .digits import to_digits
 from .formats.desmos import plot_formula, plot_program
@@ -18,7 +20,7 @@ from .formats.spreadsheets import write_excel, write_workbook
 from .programs import plan_network, plan_rule
 from .readout import Readout
 
-__all__ = ["NOTATIONS", "export_network", "export_rule", "node_equations", "write_workbook"]
+__all__ = ["NOTATIONS", "export_network", "export_rule", "node_equations", "write_form", "write_workbook"]
 
 NOTATIONS = ("latex", "python", "excel", "desmos")
 
@@ -57,6 +59,15 @@ def export_network(model: Model, roles: Roles, notation: str) -> str:
     if isinstance(model, Network):
         return _stack(node_equations(model, digits=None))
     return f"{LATEX.name(roles.target)} = {write(program.results[0], LATEX)}"
+
+
+def write_form(model: FormulaModel, roles: Roles) -> str:
+    """A formula model in LaTeX, with its constants by name."""
+    if not model.classes or STEEPNESS in model.constants:
+        return " = ".join(write(side, LATEX) for side in split_sides(model, roles.target))
+    labels = roles.classes[1:] if model.classes == 2 else roles.classes
+    pairs = zip(labels, model.formulas, strict=False)
+    return _stack([f"{escape_latex(f'score of {label}')} = {write(score, LATEX)}" for label, score in pairs])
 
 
 def node_equations(model: Network, digits: int | None = 4) -> list[str]:

@@ -177,8 +177,7 @@ class FormulaModel(Model):
         return "the formula has no value here"
 
     def expressions(self) -> list[Expression]:
-        numbers = {name: Number(value) for name, value in self.values.items()}
-        return [_gather_signs(substitute(formula, numbers)) for formula in self.formulas]
+        return [put_numbers(formula, self.values) for formula in self.formulas]
 
     def parameter_names(self) -> list[str]:
         return list(self.constants)
@@ -260,6 +259,11 @@ def _name_constants(taken: Iterable[str]) -> Iterator[str]:
     return (name for name in names if name not in used)
 
 
+def put_numbers(formula: Expression, values: Mapping[str, float]) -> Expression:
+    """`formula` with its constants replaced by their `values`."""
+    return _gather_signs(substitute(formula, {name: Number(value) for name, value in values.items()}))
+
+
 def _gather_signs(expression: Expression) -> Expression:
     """Bring each product's numbers to its front, so that -1·(-2)·x prints as 2x."""
     if not isinstance(expression, Call):
@@ -267,6 +271,9 @@ def _gather_signs(expression: Expression) -> Expression:
     parts = list(map(_gather_signs, expression.arguments))
     if expression.operation == "add":
         return add(parts)
+    match expression.operation, parts[0]:
+        case "divide", Number(value) | Call("multiply", (Number(value), *_)) if value < 0:
+            return scale(-1, Call("divide", (scale(-1, parts[0]), parts[1])))
     if expression.operation != "multiply":
         return Call(expression.operation, tuple(parts))
     factors = [

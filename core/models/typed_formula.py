@@ -8,7 +8,17 @@ from .. import limits
 from ..errors import InputError
 from ..expressions.parsing import FUNCTIONS, ParseError, parse_sides
 from ..expressions.printing import write
-from ..expressions.tree import BLANK, Call, Expression, Variable, call, find_variables, multiply, scale
+from ..expressions.tree import (
+    BLANK,
+    Call,
+    Expression,
+    Number,
+    Variable,
+    call,
+    find_variables,
+    multiply,
+    scale,
+)
 from ..tables.encoding import Encoder
 from .formula import FormulaModel
 from .model import Model
@@ -151,13 +161,26 @@ def build_formula(
     is_boundary = classes and target not in find_variables(left)
     if target in find_variables(right) or not (is_boundary or left == Variable(target)):
         raise InputError(f"Put {target} alone on the left of the equals sign, and nowhere on the right.")
-    formula = multiply([Variable(STEEPNESS), call("add", left, scale(-1, right))]) if is_boundary else right
+    if is_boundary:
+        formula = multiply([Variable(STEEPNESS), call("add", left, scale(-1, right))])
+    else:
+        formula = _take_score(right) if classes else right
     strays = ["x"] if "x" in constants else [] if find_variables(formula) & set(inputs) else constants
     if strays and not isinstance(formula, Variable):
         lack = "x isn't a column" if strays == ["x"] else "The formula uses no input"
         raise InputError(f"{lack}. The inputs are: {', '.join(inputs)}.")
     free = dict.fromkeys([*constants, STEEPNESS] if is_boundary else constants)
     return FormulaModel.of(inputs, classes, [formula], free)
+
+
+def _take_score(formula: Expression) -> Expression:
+    """A probability that is written out as a logistic curve stands for the score inside it."""
+    match formula:
+        case Call("sigmoid", (score,)):
+            return score
+        case Call("divide", (Number(1), Call("add", (Number(1), Call("exp", (negative,)))))):
+            return scale(-1, negative)
+    return formula
 
 
 def split_sides(model: FormulaModel, target: str) -> tuple[Expression, Expression]:
