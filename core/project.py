@@ -9,10 +9,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from . import limits
+from .analysis.curve_fits import CurveFitter
 from .challenges.challenge import Challenge
 from .errors import InputError
 from .expressions.curves import Curve, name_variables, parse_curve
-from .expressions.parsing import parse_expression
+from .expressions.parsing import UnknownNameError, parse_expression
 from .expressions.tree import Expression, Variable, find_variables, substitute
 from .fitting.selection.model_selection import Aim, AimSetting, Selection
 from .fitting.settings import Settings
@@ -236,7 +237,10 @@ class Project:
         return replace(self, axes=(self.roles.inputs[first], self.roles.inputs[second]))
 
     def with_table(self, table: Table) -> "Project":
-        return replace(self, table=table).with_roles(self.roles)
+        project = replace(self, table=table).with_roles(self.roles)
+        if any(curve.constants for curve in project.curves):
+            return replace(project, curves=tuple(map(project.curve_fitter.follow, project.curves)))
+        return project
 
     def with_rows(self, rows: Sequence[Mapping[str, Cell]]) -> "Project":
         """Add rows that are meant to force the boundary."""
@@ -276,15 +280,14 @@ class Project:
         means = _round_means(project.samples.inputs, encoder)
         center = {name: self.center.get(name, mean) for name, mean in zip(roles.inputs, means, strict=True)}
         derived = tuple(formula for formula in self.derived if find_variables(formula) <= set(roles.inputs))
-        project = replace(
-            project, center=center, curves=tuple(c for c in self.curves if c.columns <= set(project.columns))
-        )
+        curves = (c for c in self.curves if c.columns <= set(project.columns))
+        project = replace(project, center=center, curves=tuple(c.frozen() for c in curves))
         if not same_columns:
             project = replace(
                 project, axes=(), slice_at={}, challenge=None, settings=Settings(seed=self.settings.seed)
             )
         try:
-            return project.with_design(self.design, derived)
+            return project.with_design("auto" if self.design == "formula" else self.design, derived)
         except InputError:
             return project.with_design("auto", derived)
 
@@ -366,8 +369,18 @@ class Project:
         subject = self.roles.target if self.roles.kind == "number" else self.plotted[1]
         return parse_curve(text, self.columns, self.plotted, self.origin, subject)
 
+    @property
+    def curve_fitter(self) -> CurveFitter:
+        return CurveFitter(self.roles, self.model.encoder, self.split[0], self.settings)
+
     def with_curve(self, curve: Curve | str) -> "Project":
-        curve = self.parse_curve(curve) if isinstance(curve, str) else curve
+        """Each word in typed text that isn't a column is a constant, and is fitted to the rows."""
+        if isinstance(text := curve, str):
+            try:
+                curve = self.parse_curve(text)
+            except UnknownNameError:
+                curve = self.curve_fitter.parse(text, self.plotted, self.origin, self.table.names)
+        assert isinstance(curve, Curve)
         others = [other for other in self.curves if (other.left, other.right) != (curve.left, curve.right)]
         limits.require_at_most(len(others) + 1, limits.CURVES, "reference curves")
         return replace(self, curves=(*others, curve))
@@ -378,10 +391,6 @@ class Project:
 
         def rename(name: str) -> str:
             return new if name == old else name
-
-        def rename_curve(curve: Curve) -> Curve:
-            renamed = curve.substitute({old: Variable(new)})
-            return replace(renamed, label=renamed.write()) if old in curve.label else renamed
 
         roles, challenge, model = self.roles, self.challenge, self.model.renamed(old, new)
         if growth := self.growth:
@@ -402,8 +411,8 @@ class Project:
             model=model,
             design=rewrite_design(self.design, (growth and growth.base) or model, rename(roles.target)),
             growth=growth,
-            curves=tuple(map(rename_curve, self.curves)),
-            challenge=challenge and replace(challenge, curve=rename_curve(challenge.curve)),
+            curves=tuple(curve.renamed(old, new) for curve in self.curves),
+            challenge=challenge and replace(challenge, curve=challenge.curve.renamed(old, new)),
         )
 
 

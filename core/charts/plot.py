@@ -17,6 +17,7 @@ from ..scanning.contours import measure_logits
 from ..scanning.view import View, span_of
 from ..shared_types import Array
 from ..tables.table import spell_number
+from .bands import add_bands
 from .figure import Figure, Image, Style
 from .heat import paint_classes, paint_values
 from .labeling import add_names
@@ -61,6 +62,7 @@ def draw_plot(
     if ghost is not None and (ghost.classes or len(ghost.inputs) == 1):
         add_model(figure, project, ghost, _GHOST, "before")
     if len(project.roles.inputs) == 1:
+        add_bands(figure, project, with_curves=layers.curves)
         _add_profile(figure, project, drawn, layers)
     else:
         _add_scan(figure, project, layers)

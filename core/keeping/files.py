@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from .. import limits
 from ..challenges.challenge import Challenge
 from ..errors import InputError
-from ..expressions.curves import Curve
+from ..expressions.curves import Constant, Curve
 from ..expressions.tree import OPERATIONS, Call, Category, Expression, Number, Variable
 from ..models.formula import FormulaModel
 from ..models.graph import Graph
@@ -136,7 +136,11 @@ def _write_growth(growth: Growth) -> SavedGrowth:
 
 def _write_curve(curve: Curve) -> SavedCurve:
     return SavedCurve(
-        left=_write_expression(curve.left), right=_write_expression(curve.right), label=curve.label
+        left=_write_expression(curve.left),
+        right=_write_expression(curve.right),
+        label=curve.label,
+        form=tuple(map(_write_expression, curve.form)),
+        constants=list(curve.constants),
     )
 
 
@@ -178,9 +182,16 @@ def _read_category(saved: Any) -> Category:
     raise InputError("One of its formulas can't be read.")
 
 
-def _read_curve(saved: SavedCurve, names: tuple[str, ...]) -> Curve:
+def _read_curve(saved: SavedCurve, names: tuple[str, ...], target: str) -> Curve:
     label = saved.label[: limits.CURVE_CHARACTERS]
-    return Curve(_read_expression(saved.left, names), _read_expression(saved.right, names), label)
+    constants = tuple(Constant(*constant) for constant in saved.constants)
+    _require(bool(constants) == bool(saved.form), "One of its curves doesn't match its constants.")
+    form = tuple(
+        _read_expression(side, (*names, target, *(c.name for c in constants))) for side in saved.form
+    )
+    return Curve(
+        _read_expression(saved.left, names), _read_expression(saved.right, names), label, form, constants
+    )
 
 
 def _read_mask(indices: list[int], length: int) -> Array:
@@ -246,8 +257,10 @@ def _build_project(saved: SavedProject) -> Project:
         view = saved.challenge.view
         is_sound = len(view.anchor) == len(names) and len({*view.axes} & {*range(len(roles.inputs))}) == 2
         _require(is_sound and classes == 2 and view.size.min() > 0, "Its challenge doesn't fit its table.")
-        challenge = Challenge(**{**dict(saved.challenge), "curve": _read_curve(saved.challenge.curve, names)})
-    curves = tuple(_read_curve(curve, names) for curve in saved.curves)
+        challenge = Challenge(
+            **{**dict(saved.challenge), "curve": _read_curve(saved.challenge.curve, names, roles.target)}
+        )
+    curves = tuple(_read_curve(curve, names, roles.target) for curve in saved.curves)
     kept = {name: getattr(saved, name) for name in _AS_THEY_ARE}
     return Project(
         table=table,

@@ -60,6 +60,8 @@ class SavedCurve(Part):
     left: Any
     right: Any
     label: str
+    form: tuple[Any, Any] | tuple[()] = ()
+    constants: Annotated[list[tuple[Text, float, bool]], Field(max_length=limits.CONSTANTS + 1)] = []
 
 
 class SavedChallenge(Part):
