@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -23,6 +23,7 @@ class Curve:
     """The points where `left` equals `right`. Variables are column names. `label` is what was typed.
 
     A curve that was typed with `constants` keeps its two sides with their names in them as its `form`.
+    `color` is its slot in the palette, which it keeps while other curves come and go.
     """
 
     left: Expression
@@ -30,6 +31,7 @@ class Curve:
     label: str = ""
     form: tuple[Expression, ...] = ()
     constants: tuple[Constant, ...] = ()
+    color: int = field(default=0, compare=False)
 
     @property
     def difference(self) -> Expression:
@@ -49,11 +51,12 @@ class Curve:
 
     def frozen(self) -> "Curve":
         """With its constants at their present values for good."""
-        return Curve(self.left, self.right, self.label)
+        return replace(self, form=(), constants=())
 
     def substitute(self, replacements: Mapping[str, Expression]) -> "Curve":
         """The result is `frozen`."""
-        return Curve(substitute(self.left, replacements), substitute(self.right, replacements), self.label)
+        left, right = (substitute(side, replacements) for side in (self.left, self.right))
+        return replace(self.frozen(), left=left, right=right)
 
     def renamed(self, old: str, new: str) -> "Curve":
         """With a column renamed. If a constant has that name, the result is `frozen`."""

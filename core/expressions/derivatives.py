@@ -18,6 +18,7 @@ PARTIALS: dict[str, _Partials] = {
     "power": (lambda value, a, b: b * a ** (b - 1), lambda value, a, b: value * np.log(np.abs(a) + (a == 0))),
     "abs": (lambda value, a: np.sign(a),),
     "sqrt": (lambda value, a: 0.5 / value,),
+    "cbrt": (lambda value, a: 1 / (3 * value * value),),
     "exp": (lambda value, a: value,),
     "log": (lambda value, a: 1 / a,),
     "sin": (lambda value, a: np.cos(a),),

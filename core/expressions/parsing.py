@@ -49,7 +49,7 @@ _SHORTHANDS: dict[str, Callable[[Expression], Expression]] = {
     "cosh": lambda inner: scale(0.5, add([call("exp", inner), call("exp", scale(-1, inner))])),
 }
 FUNCTIONS = (
-    *("sigmoid", "sqrt", "tanh", "step", "abs", "exp", "log", "max", "min", "fill", "isnan"),
+    *("sigmoid", "sqrt", "cbrt", "tanh", "step", "abs", "exp", "log", "max", "min", "fill", "isnan"),
     *("sin", "cos", "tan", "asin", "acos", "atan", *_ALIASES, *_SHORTHANDS),
 )
 _CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}

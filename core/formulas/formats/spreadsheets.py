@@ -25,6 +25,7 @@ _EXCEL = Notation(
         **{name: name.upper() + "({0})" for name in ("abs", "sqrt", "exp", "sin", "cos", "tan", "tanh")},
         **{name: name.upper() + "({0},{1})" for name in ("max", "min")},
         **{name: name.upper() + "({0})" for name in ("asin", "acos", "atan")},
+        "cbrt": "(SIGN({0})*ABS({0})^(1/3))",
         "log": "LN({0})",
         "sigmoid": "(0.5+0.5*TANH(0.5*({0})))",
         "step": "IF({0}>0,1,0)",

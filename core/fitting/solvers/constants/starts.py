@@ -42,8 +42,8 @@ def infer_sizes(model: FormulaModel, feature_sizes: Sequence[float], score_size:
             case "add" | "max" | "min" | "abs":
                 equations.extend(first - other for other in rest)
                 size = first
-            case "sqrt":
-                size = first / 2
+            case "sqrt" | "cbrt":
+                size = first / (2 if part.operation == "sqrt" else 3)
             case "power" if not find_variables(part.arguments[1]):
                 size = first * float(evaluate(part.arguments[1], {}))
             case "power":
