@@ -109,6 +109,11 @@ def _bound_log(low: Array, high: Array) -> Bounds:
     return np.log(low), np.log(high), 1 / high, 1 / low
 
 
+def _bound_cbrt(low: Array, high: Array) -> Bounds:
+    nearest, farthest = _bound_abs(low, high)[:2]
+    return np.cbrt(low), np.cbrt(high), 1 / (3 * np.cbrt(farthest) ** 2), 1 / (3 * np.cbrt(nearest) ** 2)
+
+
 def _bound_asin(low: Array, high: Array) -> Bounds:
     nearest, farthest = _bound_abs(low, high)[:2]
     slopes = (1 / np.sqrt(np.maximum((1 - end) * (1 + end), 0.0)) for end in (nearest, farthest))
@@ -141,6 +146,7 @@ def _bound_abs(low: Array, high: Array) -> Bounds:
 _BOUNDS: dict[str, Callable[[Array, Array], Bounds]] = {
     "abs": _bound_abs,
     "sqrt": partial(_bound_power, 0.5),
+    "cbrt": _bound_cbrt,
     "exp": lambda low, high: (np.exp(low), np.exp(high)) * 2,
     "log": _bound_log,
     "sin": _bound_sin,

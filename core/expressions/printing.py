@@ -74,6 +74,7 @@ TEXT = Notation(
 PYTHON = Notation(
     raised="{0}**{1}",
     functions={
+        "cbrt": "(({0})/(abs({0})**(2/3) + 1e-300))",
         "sigmoid": "(0.5 + 0.5*tanh(0.5*({0})))",
         "step": "(min(max({0}, 0), 1e-300)/1e-300)",
     },
@@ -98,6 +99,7 @@ LATEX = Notation(
         "log": r"\ln\left({0}\right)",
         "abs": r"\left|{0}\right|",
         "sqrt": r"\sqrt{{{0}}}",
+        "cbrt": r"\sqrt[3]{{{0}}}",
         "sigmoid": r"\sigma\left({0}\right)",
         "step": r"\operatorname{{step}}\left({0}\right)",
         "fill": r"\operatorname{{fill}}\left({0}, {1}\right)",
