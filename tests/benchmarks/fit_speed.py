@@ -87,13 +87,13 @@ def compare(
 ) -> str:
     """A Markdown table of milliseconds. A peer gets `cap` seconds a seed, less once another is far ahead."""
     columns = [*peers, *["JAX, warm"] * ("JAX" in peers)]
-    header = ["Task", "Goal MSE", "boxscan", "With settling", *columns, "Best peer ÷ boxscan"]
-    lines, ratios, unsettled = [], [], []
+    header = ["Task", "Goal MSE", "boxscan", "Without settling", *columns, "Best peer ÷ boxscan"]
+    lines, ratios = [], []
     for task in map(TASKS.__getitem__, tasks):
         job = Job(task.design, *task.prepare(), task.goal)
         for seed in range(_PILOT_SEED, _PILOT_SEED + 7):  # The peers are warmed up by their pilot runs.
             time_boxscan(job, seed, settle=False)
-        ours, settled = (
+        unsettled, ours = (
             take_median(partial(time_boxscan, job, settle=s), range(seeds)) for s in (False, True)
         )
         cells, best = {}, math.inf
@@ -109,18 +109,13 @@ def compare(
             best = min(best, math.inf if seconds is None else seconds)
         ratios.append(min(best, cap) / ours)
         title = f"{task.title}, `{task.design}`"
-        if settled - ours > max(0.005, 2 * ours):
-            unsettled.append(title)
         ratio = f"{'> ' * (best > cap)}{ratios[-1]:.1f}" if peers else "n/a"
         lines.append(
-            [title, f"{task.goal:g}", _format(ours), _format(settled), *map(cells.get, columns), ratio]
+            [title, f"{task.goal:g}", _format(ours), _format(unsettled), *map(cells.get, columns), ratio]
         )
-    notes = [f"Settling adds more than 5 ms or twice the fit's time on: {'; '.join(unsettled) or 'no task'}."]
-    if peers and all(ratios):
-        notes.insert(
-            0, f"Geometric mean of the ratios: {geometric_mean(ratios):.1f}. Lowest: {min(ratios):.1f}."
-        )
-    return tabulate(header, lines) + "\n\n" + " ".join(notes)
+    if not (peers and all(ratios)):
+        return tabulate(header, lines)
+    return f"{tabulate(header, lines)}\n\nGeometric mean of the ratios: {geometric_mean(ratios):.1f}."
 
 
 def _format(seconds: float | None, limit: float | None = None) -> str:

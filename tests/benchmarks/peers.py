@@ -1,7 +1,7 @@
 """Other libraries, set up to reach a goal MSE as fast as they can.
 
 A peer turns a `Job` into its variants. A variant makes one attempt from a random start, and raises `Reached`
-the moment that any evaluation meets the goal. It returns when it stalls, and is then restarted.
+the moment that any evaluation meets the goal, or has every row on its side. It returns when it stalls, and is then restarted.
 """
 
 import time
@@ -15,6 +15,8 @@ from boxscan.core.fitting.losses import encode_targets
 from boxscan.core.models.activations import sigmoid, softmax
 from boxscan.core.models.network import Network
 from boxscan.core.tables.samples import Samples
+
+_SURE = 0.49  # the largest error at which boxscan, too, stops searching and only scales its output
 
 
 class Reached(Exception):
@@ -46,6 +48,12 @@ class Job:
     @property
     def wanted(self):
         return encode_targets(self.samples.targets, self.samples.classes).T.copy()
+
+    def judge(self, errors, patience: int = 0) -> bool:
+        """`check` for output minus target. With every row on its side, scaling up the output meets any goal."""
+        mse = float((errors * errors).mean())
+        is_separated = self.samples.classes and mse < 0.2 and abs(errors).max() < _SURE
+        return self.check(0.0 if is_separated else mse, patience)
 
     def check(self, mse: float, patience: int = 0) -> bool:
         """Raise at the goal or the deadline. True if the last `patience` evaluations gained very little."""
@@ -99,7 +107,7 @@ def prepare_scikit_learn(job: Job) -> Variants:
     class Watched(MLPClassifier if job.samples.classes else MLPRegressor):
         def _forward_pass(self, activations):
             activations = super()._forward_pass(activations)
-            if job.check(float(np.square(activations[-1] - wanted).mean()), 60):
+            if job.judge(activations[-1] - wanted, 60):
                 raise _Stalled
             return activations
 
@@ -132,7 +140,7 @@ def prepare_scipy(job: Job) -> Variants:
 
     def compute_residuals(vector):
         residuals = (compute_outputs(vector) - wanted).ravel()
-        if job.check(residuals.dot(residuals) / len(residuals), 15):
+        if job.judge(residuals, 15):
             raise _Stalled
         return residuals
 
@@ -170,7 +178,7 @@ def _prepare_torch(job: Job):
     def check(scores, patience):
         scores = scores.detach()
         outputs = scores.softmax(1) if classes > 2 else scores.sigmoid() if classes else scores
-        if job.check(functional.mse_loss(outputs, wanted).item(), patience):
+        if job.judge((outputs - wanted).numpy(), patience):
             raise _Stalled
 
     def score(arrays, rows=None):
@@ -257,7 +265,8 @@ def prepare_jax(job: Job) -> Variants:
         arrays = optax.apply_updates(arrays, move)
         scores = score(arrays)
         outputs = jax.nn.softmax(scores) if classes > 2 else jax.nn.sigmoid(scores) if classes else scores
-        return arrays, state, jnp.square(outputs - wanted).mean(), count + 1
+        is_separated = (classes > 0) & (jnp.abs(outputs - wanted).max() < _SURE)
+        return arrays, state, jnp.where(is_separated, 0.0, jnp.square(outputs - wanted).mean()), count + 1
 
     def advance(arrays, state):
         start = (arrays, state, jnp.float32(np.inf), 0)
