@@ -64,9 +64,14 @@ def fit_growing(
         run = fit_with(chosen, settle=False, budget=max(_LEAST_PATIENCE, first.steps // 2))
         return fit_with(chosen) if run.stop in ("goal", "converged", "conflict") else run
 
+    if not is_noisy:
+        # No exact fit can meet a row that contradicts another outright. That is reported as a conflict.
+        placed = placed & ~np.isin(
+            samples.rows, [row for rows in sort_rows(samples)[1].groups for row in rows]
+        )
     everything, others = np.ones(len(samples), bool), samples.take(~placed)
     try:
-        if len(np.unique(others.targets)) < 2:  # There is no earlier function to keep.
+        if len(np.unique(others.targets)) < 2 or not placed.any():  # There is no earlier function to keep.
             base = whole = fit_with(everything)
         else:
             # Every click starts from this same fit, so it is kept, without its frames and their memory.

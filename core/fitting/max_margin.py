@@ -19,6 +19,7 @@ from .problem import Iterate
 from .solvers.minimize import minimize
 
 _PENALTIES = (1e-3, 1e-4, 1e-5)
+_SAME_VALLEY = 0.01  # two starts that end within this share of each other have found the lowest
 
 
 def sharpen(objective: Objective, vector: Array, goal: float, *, sure: float = 0.49) -> Array | None:
@@ -63,6 +64,9 @@ def settle(
         ends.append(
             (yield from relax(initialize_weights(objective, random), _PENALTIES[0], left, is_fresh=True))
         )
+        lowest, second = sorted(end[0] for end in ends)[:2]
+        if second < lowest * (1 + _SAME_VALLEY):
+            break
     vector = min(ends, key=lambda end: end[0])[2]
     for penalty in _PENALTIES[1:]:
         vector = (yield from relax(vector, penalty, allowance // 6))[2]

@@ -1,7 +1,8 @@
 """Other libraries, set up to reach a goal MSE as fast as they can.
 
 A peer turns a `Job` into its variants. A variant makes one attempt from a random start, and raises `Reached`
-the moment that any evaluation meets the goal, or has every row on its side. It returns when it stalls, and is then restarted.
+the moment that any evaluation meets the goal, or has every row on its side.
+It returns when it stalls, and is then restarted.
 """
 
 import time
@@ -50,7 +51,7 @@ class Job:
         return encode_targets(self.samples.targets, self.samples.classes).T.copy()
 
     def judge(self, errors, patience: int = 0) -> bool:
-        """`check` for output minus target. With every row on its side, scaling up the output meets any goal."""
+        """`check` for output minus target. Once every row is on its side, scaling meets any goal."""
         mse = float((errors * errors).mean())
         is_separated = self.samples.classes and mse < 0.2 and abs(errors).max() < _SURE
         return self.check(0.0 if is_separated else mse, patience)

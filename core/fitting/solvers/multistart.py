@@ -1,5 +1,7 @@
 """The optimizer that needs no tuning: go downhill from random starts, then settle."""
 
+import math
+from collections import deque
 from collections.abc import Generator
 from functools import partial
 from itertools import islice
@@ -23,6 +25,7 @@ from .power.search import search_power_sum
 _MOST_STARTS = 64
 _BOLDNESS = (1.0, 0.6, 1.5, 1.0, 2.5)
 _SETTLING_SECONDS = 0.004
+_POLISHING_WINDOW, _POLISHING_GAIN = 2, 4  # past the goal, so many steps must cut the MSE so many times
 
 
 class _End(NamedTuple):
@@ -151,8 +154,8 @@ def _separate(problem: Problem, objective: Objective, start: Array, random: np.r
 
 def _finish(problem: Problem, objective: Objective, end: _End, random: np.random.Generator) -> Iterates:
     """Settle a fit that has met its goal. If it can't get back to the goal from there, that fit stands."""
-    # Under a loose goal some rows stay on the wrong side, and there is no gap between classes to settle in.
-    if not problem.settings.settle or problem.settings.goal > 1e-2:
+    # Under a loose goal rows may stay on the wrong side, and then there is no margin to settle in.
+    if not problem.settings.settle or (np.abs(objective.errors).max() >= 0.5 and not problem.floor):
         return None
     allowance = max(_count_steps(problem, _SETTLING_SECONDS), end.steps * 3 // 2)
     settled = yield from settle(objective, end.vector, random, allowance, may_restart=problem.fresh)
@@ -170,26 +173,23 @@ def _converge(
     problem: Problem, objective: Objective, vector: Array, random: np.random.Generator, *, smooth: bool
 ) -> _Attempt:
     """One run to the bottom, for a numeric target or under a penalty."""
-    settings, steps, spare = problem.settings, 0, _count_steps(problem, _SETTLING_SECONDS / 2)
+    settings, steps = problem.settings, 0
     if settings.penalty:
         stages = [(settings.penalty, 3, 1e-3)]
-    else:
+    elif smooth and settings.settle:
         # A first pass under a light penalty picks a smooth curve from the many that fit.
-        stages = [(1e-4, 3, 0.05)] * (smooth and settings.settle) + [(0.0, 10, 2e-3)]
-    short_of_goal = 0
+        stages = [(1e-4, 3, 0.05), (0.0, 10, 2e-3)]
+    else:
+        stages = [(0.0, 10, 2e-3)]
     for penalty, window, gain in stages:
-        path = minimize(objective, vector, penalty, random, window=window, gain=gain)
-        for vector, cost in path:
-            steps += 1
-            short_of_goal += objective.mse >= problem.goal
-            # Past the goal, a few more steps turn 2.9996 into 3.
-            can_polish = steps < max(2 * short_of_goal, spare, 8) and objective.mse > 1e-18 * problem.goal
-            goes_on = settings.settle and (settings.penalty > 0 or can_polish)
-            yield Iterate(
-                partial(objective.restore, vector),
-                objective.mse,
-                cost,
-                provisional=goes_on,
-                is_restart=steps == 1,
-            )
+        earlier = deque([math.inf] * _POLISHING_WINDOW, _POLISHING_WINDOW)
+        for vector, cost in minimize(objective, vector, penalty, random, window=window, gain=gain):  # noqa: B020
+            steps, mse = steps + 1, objective.mse
+            # Near an exact fit the error plunges on past the goal. A few more steps turn 2.9996 into 3.
+            is_plunging = 1e-18 * problem.goal < mse < earlier[0] / _POLISHING_GAIN
+            earlier.append(mse)
+            goes_on = settings.settle and (penalty > 0 or is_plunging)
+            yield Iterate(partial(objective.restore, vector), mse, cost, "searching", goes_on, steps == 1)
+            if mse < problem.goal and penalty and not settings.penalty:
+                break
     return _End(cost, steps, vector, objective.mse < problem.goal)
