@@ -1,22 +1,35 @@
-"""Challenge the network: force a curve, see what the data leaves open, and prove the scan."""
+"""Challenge the model: force a curve, set homework, and see what the rows leave open."""
 
+from dataclasses import dataclass
 from functools import partial
 
-from boxscan.pages.ui.challenge.analysis import show_baselines, show_comparison, show_permitted, show_proof
-from boxscan.pages.ui.challenge.forcing import show_forcing, show_game
+from boxscan.core.homework import name_task
+from boxscan.pages.ui.challenge.analysis import show_baselines, show_comparison, show_ensemble, show_ranges
+from boxscan.pages.ui.challenge.forcing import show_forcing
+from boxscan.pages.ui.challenge.homework import show_homework
 from boxscan.pages.ui.shared.shell import shell
-from boxscan.pages.ui.shared.widgets import lazy_tabs
+from boxscan.pages.ui.shared.widgets import lazy_tabs, set_preference
 
 VIEWS = {
     "Force a curve": show_forcing,
-    "Play it yourself": show_game,
-    "What the data permits": show_permitted,
-    "Simple stories": show_baselines,
-    "Prove the scan": show_proof,
+    "Homework": show_homework,
+    "Other fits": show_ensemble,
+    "Coefficient ranges": show_ranges,
+    "Simpler rules": show_baselines,
     "Compare designs": show_comparison,
 }
 
+
+@dataclass
+class Arrival:
+    """The task that the page last opened on."""
+
+    task: str = ""
+
+
 with shell("Challenge") as session:
-    if (challenge := session.project.challenge) and session.kept.get("last challenge") != challenge:
-        session.kept.update({"last challenge": challenge, "Challenge tab": "Play it yourself"})
+    arrival = session.state(Arrival)
+    if session.project.challenge and arrival.task != (task := name_task(session.project)):
+        arrival.task = task
+        set_preference("Challenge tab", "Homework")
     lazy_tabs("Challenge tab", {name: partial(view, session) for name, view in VIEWS.items()})

@@ -73,7 +73,7 @@ def test_the_witness_is_impossible_and_no_smaller_set_is(inputs):
     assert sizes == set(range(2, inputs + 3))
 
 
-def test_the_articles_stages_rule_out_one_story_after_another():
+def test_the_articles_stages_rule_out_one_baseline_after_another():
     tables = [load_example(name).samples for name in ("start", "line", "cubic")]
     start, line, cubic = (rule_out(samples, ["Pounds", "Inches"]) for samples in tables)
     assert all(baseline.separates for baseline in start)

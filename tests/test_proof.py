@@ -21,9 +21,9 @@ from boxscan.core.scanning.view import View
 VIEW = View((-5.0, 5.0), (-5.0, 5.0))
 RADIUS = 10 / 2000 / 2
 X, Y = Variable("x"), Variable("y")
-PAIRWISE = ("add", "multiply", "divide", "power", "max", "min")
+PAIRWISE = ("add", "multiply", "divide", "power", "max", "min", "fill")
 FORMULAS = [
-    *(call(name, X, Y) if name in PAIRWISE else call(name, X) for name in OPERATIONS),
+    *(call(name, X, Y) if name in PAIRWISE else call(name, X) for name in OPERATIONS if name != "is"),
     *(call("power", X, Number(exponent)) for exponent in (-2, -1, -0.5, 0, 0.5, 1.5, 2, 3, 4, 7)),
     parse_curve("sin(x*y) / (1 + x^2) - abs(sqrt(y) - exp(x)) = 0", "xy", "xy").left,
 ]

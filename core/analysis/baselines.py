@@ -1,4 +1,4 @@
-"""Ruling out the simple stories: can one threshold, a quadrant, a line, a parabola or a cubic do the job?"""
+"""Baselines simpler than a network: can a threshold, a quadrant, a line, a parabola or a cubic do?"""
 
 import math
 from collections.abc import Sequence
@@ -14,6 +14,8 @@ from .certificate import shrink_certificate
 from .separability import find_sides, separate
 
 _TRIAL_ROWS = 2_000
+_THRESHOLD, _QUADRANT = "One cut on one input", "Two cuts, with one class in the corner"
+_POLYNOMIALS = ("A straight line", "A parabola in one input", "A cubic in one input")
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,13 @@ class Baseline:
 def rule_out(
     samples: Samples, names: Sequence[str], progress: Progress = ignore_progress
 ) -> tuple[Baseline, ...]:
-    """Try each story on two classes. `names` names the inputs."""
+    """Try each baseline on two classes. `names` names the inputs."""
     sides, points = find_sides(samples), samples.inputs
     names = list(names)[: points.shape[1]]
     threshold = _try_threshold(points, sides, names)
-    baselines = [threshold, _try_quadrant(points, sides, names) or replace(threshold, title="A quadrant")]
+    baselines = [threshold, _try_quadrant(points, sides, names) or replace(threshold, title=_QUADRANT)]
     curve = threshold.curve
-    for degree, title in enumerate(("A straight line", "A parabola", "A cubic"), start=1):
+    for degree, title in enumerate(_POLYNOMIALS, start=1):
         for bent in range(len(names) if degree > 1 else 1):
             progress((degree - 1 + bent / len(names)) / 3, f"Trying {title.lower()}")
             # A simpler curve is a special case of this one, so it stands if no other is found.
@@ -75,8 +77,8 @@ def _try_threshold(points: Array, sides: Array, names: Sequence[str]) -> Baselin
         for name, low, high in zip(names, lows.tolist(), highs.tolist(), strict=True):
             if low < high:
                 curve = Curve(Variable(name), Number(_pick_between(low, high)))
-                return Baseline("A threshold", True, curve.write(), replace(curve, label=curve.write()))
-    return Baseline("A threshold", False)
+                return Baseline(_THRESHOLD, True, curve.write(), replace(curve, label=curve.write()))
+    return Baseline(_THRESHOLD, False)
 
 
 def _try_quadrant(points: Array, sides: Array, names: Sequence[str]) -> Baseline | None:
@@ -96,7 +98,7 @@ def _try_quadrant(points: Array, sides: Array, names: Sequence[str]) -> Baseline
                     cut = _pick_between(edge, beyond if beyond < math.inf else edge + (abs(edge) or 1.0))
                     relation, cut = ("<", cut) if limit < count else (">", 0.0 - cut)
                     conditions.append(f"{names[limit % count]} {relation} {cut:.15g}")
-                return Baseline("A quadrant", True, " and ".join(conditions))
+                return Baseline(_QUADRANT, True, " and ".join(conditions))
     return None
 
 

@@ -1,4 +1,4 @@
-"""What the data permits: a fan of models that all suit the table, and where they part."""
+"""What the data permits: an ensemble of models that all suit the table, and where they part."""
 
 from dataclasses import dataclass, replace
 
@@ -21,6 +21,7 @@ _SECONDS = 1.5
 _TICKS = 97
 _UNEVENNESS = 2.0  # the spread of the logarithms of the rows' random weights
 _MOST_UNEVEN_ROWS = 2_000  # a longer table leaves no room to explore, and uneven weights only slow its fits
+_PRECISIONS = (2e-2, 2e-3, 2e-4)  # of the view: how coarsely a suggested point may be rounded
 _FALLBACK_PENALTY = 0.1
 _AGREEMENT = 0.005  # of the target's range: fits that stop at the goal can differ by this much
 
@@ -56,13 +57,13 @@ def fit_ensemble(
             for leads in measure_leads(member, view, grid).T
             for line in sketch_lines(leads.reshape(_TICKS, _TICKS))
         ]
-        # Points on the members' own boundaries still split a fan that is thinner than the grid.
+        # Points on the members' own boundaries still split an ensemble thinner than the grid.
         extra = np.concatenate([np.empty((0, 2)), *lines])
         shares = np.concatenate([grid, extra[:: 1 + len(extra) // 1500]])
     else:
         lines, shares = [], grid
     points = view.to_points(shares)[:, :inputs]
-    points[len(grid) :] = round_points(shares[len(grid) :], view, 2e-4)[:, :inputs]
+    points[len(grid) :] = round_points(shares[len(grid) :], view, _PRECISIONS[-1])[:, :inputs]
     progress(0.95, "Comparing the models")
     answers = np.array([member.predict(points) for member in models])
     if model.classes:
@@ -77,15 +78,25 @@ def fit_ensemble(
         )
         disagreement = np.minimum(1.0, np.ptp(values[0], axis=0))
         share = float(disagreement.mean())
-    best = _choose_question(values, len(grid))
-    suggestion = None if best is None else round_points(shares[best][None], view, 2e-4)[0, :inputs]
+    best = _choose_query(values, len(grid))
+    suggestion = None if best is None else _round_query(models, shares[best], view)
     boundaries = tuple(map(view.to_positions, lines))
     return Ensemble(
         tuple(models), boundaries, disagreement.reshape(_TICKS, _TICKS), share, suggestion, method
     )
 
 
-def _choose_question(values: Array, grid: int) -> int | None:
+def _round_query(models: list[Model], shares: Array, view: View) -> Array:
+    """`shares` as a point, with the fewest digits that leave every model's class as it is."""
+    points = round_points(np.tile(shares, (len(_PRECISIONS), 1)), view, np.array(_PRECISIONS))
+    points = points[:, : len(models[0].inputs)]
+    answers = np.array([model.predict(points) for model in models])
+    is_alike = (answers == answers[:, -1:]).all(axis=0) | (not models[0].classes)
+    query: Array = points[is_alike.argmax()]
+    return query
+
+
+def _choose_query(values: Array, grid: int) -> int | None:
     """The point whose answer would explain the most variance among the models, over the first `grid` points.
 
     `values` has shape (classes, models, points). None if the models agree throughout.
@@ -95,7 +106,7 @@ def _choose_question(values: Array, grid: int) -> int | None:
         return None
     spread = values[:, :, is_open].astype(float)
     spread -= spread.mean(axis=1, keepdims=True)
-    # On a line, or for a fan thinner than the grid, the open points stand in for the whole view.
+    # On a line, or for an ensemble thinner than the grid, the open points stand in for the whole view.
     judged = spread[:, :, : int(is_open[:grid].sum()) or None]
     likeness = (judged @ judged.transpose(0, 2, 1)).sum(axis=0)
     variance = np.square(spread).sum(axis=(0, 1))
@@ -106,7 +117,7 @@ def _choose_question(values: Array, grid: int) -> int | None:
 def _gather(
     model: Model, samples: Samples, settings: Settings, progress: Progress
 ) -> tuple[list[Model], str]:
-    """The fan's models, and how they were made. Teaching optimizers are too slow, so this uses auto."""
+    """The ensemble's models, and how they were made. Teaching optimizers are too slow, so this uses auto."""
     random = np.random.default_rng(settings.seed)
     samples = samples.take(samples.deal(settings.seed))
     plain = Settings(seed=settings.seed, penalty=settings.penalty, relative=settings.relative, settle=False)
@@ -117,7 +128,7 @@ def _gather(
         nonlocal spent, shown
         share = 0.9 * max(len(models) / MOST_MODELS, min(spent / _SECONDS, len(models) / _FEWEST_MODELS, 1.0))
         shown = max(shown, share)
-        watch = watch_by(progress, "Fitting the fan", shown, 0.0)
+        watch = watch_by(progress, "Fitting many times over", shown, 0.0)
         weighted = replace(samples, weights=samples.weights * weights)
         seeded = replace(settings, seed=int(random.integers(2**32)))
         run = fit(start, weighted, seeded, fresh=fresh, watch=watch)
@@ -138,7 +149,8 @@ def _gather(
                 break
             weights = np.exp(random.normal(0, unevenness, len(samples)))
             run = run_fit(model, weights, replace(plain, budget=200 + 4 * first.steps))
-            models += [run.model] * (run.stop == "goal")
+            if run.stop == "goal":
+                models.append(run.model)
         if len(models) > 1:
             return models, f"{len(models)} fits from different starts, each of which gets every row right"
         models.clear()
@@ -153,4 +165,4 @@ def _gather(
         models.append(run_fit(first.model, weights, replace(plain, budget=budget), fresh=fresh).model)
     reason = "fits of every row are hard to find" if is_exact else "this design doesn't fit every row"
     reason = "the aim is to predict new rows" if settings.penalty else reason
-    return models, f"{len(models)} fits to resampled rows, since {reason}"
+    return models, f"{len(models)} fits to randomly resampled rows, since {reason}"

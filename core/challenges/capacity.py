@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import numpy as np
 
+from ..analysis.ranges import list_degrees
 from ..errors import InputError
 from ..fitting.driver import fit, watch_by
 from ..fitting.metrics import find_wrong
 from ..fitting.settings import Settings
-from ..models.activations import ACTIVATIONS
 from ..models.designs import build_model
 from ..models.model import Model
 from ..models.network import Network
@@ -21,8 +21,7 @@ _PAIRS = 80
 
 
 def is_polynomial(model: Model) -> bool:
-    hidden = model.graph.nodes[: model.graph.layers[-1].start] if isinstance(model, Network) else ()
-    return all(ACTIVATIONS[node.activation].degree for node in hidden)
+    return all(list_degrees(model))
 
 
 def choose_tolerance(model: Model) -> float:
@@ -45,6 +44,8 @@ def find_design(model: Model, target: Target, progress: Progress) -> str | None:
     center, derived = (model.center, model.derived) if isinstance(model, Network) else (None, ())
     for design in _DESIGNS:
         with suppress(InputError):  # With many inputs, a design can pass the limits.
-            if can_express(build_model(design, model.inputs, 2, center, derived), target, progress):
+            if can_express(
+                build_model(design, model.inputs, 2, center, derived, model.encoder), target, progress
+            ):
                 return design
     return None

@@ -50,12 +50,11 @@ class Trials:
         self, points: Array, labels: Array, settings: Settings, *, uneven: bool = False, doing: str = ""
     ) -> Model:
         old = self._samples
-        table = Samples.of(np.vstack([old.inputs, points]), np.append(old.targets, labels), 2)
         weights = np.append(old.weights, np.ones(len(labels)))
         if uneven:
             weights *= np.exp(self._random.normal(0, _UNEVENNESS, len(weights)))
         share, steps = 0.1 + 0.85 * min(1.0, self.used / _LONGEST), [0]
-        doing = doing or f"Trying {len(labels)} new row{'s' * (len(labels) != 1)}"
+        doing = doing or f"Trying {len(labels)} new {'row' if len(labels) == 1 else 'rows'}"
 
         def watch(frames: object, number: int, budget: int) -> bool:
             self._progress(share, doing)
@@ -65,8 +64,10 @@ class Trials:
             steps[-1] = number
             return False
 
+        inputs, targets = np.vstack([old.inputs, points]), np.append(old.targets, labels)
+        table = Samples(inputs, targets, 2, weights, np.arange(len(targets)))
         forcing = np.append(self._forcing, np.ones(len(labels), bool))
-        run = fit_weighted(self.model, replace(table, weights=weights), forcing, settings, watch=watch)
+        run = fit_weighted(self.model, table, forcing, settings, watch=watch)
         # Measuring the result costs time too.
         looking = 2e-3 + 3e-6 * len(self.model.parameters)
         self._spent += looking + estimate_seconds(run.model, len(table), sum(steps))

@@ -1,9 +1,13 @@
-"""What can be laid over the main plot: the sweep, the fan, the proof, and planned rows."""
+"""What can be laid over the main plot: the sweep, an ensemble, the proof, and planned rows."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..analysis.ensemble import Ensemble
+from ..analysis.ranges import Range
 from ..expressions.curves import Curve
+from ..findings.scans import spell_place
 from ..project import Project
 from ..results import find_curve_lines
 from ..scanning.proof import Proof
@@ -17,23 +21,20 @@ _SHADE = "#8f5fd6"
 _MOST_CELLS = 300
 
 
-def add_sweep(figure: Figure, project: Project, sweep: Sweep, *, paths: bool = True) -> None:
-    """A hollow dot where each row stopped, and with `paths` a line from where it began."""
+def add_sweep(figure: Figure, project: Project, sweep: Sweep) -> None:
+    """A hollow dot where each row stopped, and a line from where it began."""
     starts, names = sweep.moved.inputs[:, figure.view.axes], project.name_rows(sweep.moved.rows)
-    (across, up), few = project.plotted, len(starts) <= 60
+    few = len(starts) <= 60
     for index in range(len(project.roles.classes)):
         own = np.flatnonzero(sweep.moved.targets == index)
-        if paths:
-            style = Style(class_color(index), 1, opacity=0.6 if few else 0.25)
-            figure.add_lines(list(np.hstack([starts[own], sweep.ends[own]])), style)
-        tips = [
-            f"{names[i]} stops at {across} {sweep.ends[i, 0]:.6g}, {up} {sweep.ends[i, 1]:.6g}" for i in own
-        ]
+        style = Style(class_color(index), 1, opacity=0.6 if few else 0.2)
+        figure.add_lines(list(np.hstack([starts[own], sweep.ends[own]])), style)
+        tips = [f"{names[i]} stops at {spell_place(project, project.plotted, sweep.ends[i])}" for i in own]
         size = 55 if few else 20
         figure.add_dots(
             sweep.ends[own], class_color(index), class_shape(index), size, tips=tips, is_hollow=True
         )
-    figure.add_dots([], GRAY, name="swept row", is_hollow=True)
+    figure.add_dots([], GRAY, name="where a row stopped", is_hollow=True)
 
 
 def add_ensemble(figure: Figure, project: Project, ensemble: Ensemble) -> None:
@@ -53,13 +54,13 @@ def add_ensemble(figure: Figure, project: Project, ensemble: Ensemble) -> None:
         figure.add_lines(
             ensemble.boundaries[:200],
             Style(_SHADE, 1, opacity=0.55),
-            "other fits" * bool(ensemble.boundaries),
+            "other fits" if ensemble.boundaries else "",
         )
         figure.add_lines([], Style(_SHADE, 0, fill=_SHADE), "they disagree")
     if ensemble.suggestion is not None:
         point = np.append(ensemble.suggestion, np.mean(view.y))[list(view.axes)]
         figure.add_dots(
-            point, INK, "diamond", 260, name="label this next", tips="Label this next", is_hollow=True
+            point, INK, "diamond", 260, name="best row to add", tips="The best row to add", is_hollow=True
         )
 
 
@@ -73,7 +74,18 @@ def add_proof(figure: Figure, proof: Proof) -> None:
         tip = "A piece of boundary too small for the grid, at ({:.8g}, {:.8g}). Zoom in.".format(
             *island.center
         )
-        figure.add_dots(island.center, ALERT, "square", 330, name="tiny feature", tips=tip, is_hollow=True)
+        figure.add_dots(
+            island.center, ALERT, "square", 330, name="tiny piece of boundary", tips=tip, is_hollow=True
+        )
+
+
+def add_range(figure: Figure, project: Project, letter: str, ranges: Sequence[Range]) -> None:
+    """The family's curve at each end of a letter's ranges."""
+    ends = [end for own in ranges for end in own]
+    for index, (value, curve) in enumerate(end for end in ends if end.curve):
+        assert curve is not None
+        style = Style(line_color(index), 2, 7)
+        figure.add_lines(find_curve_lines(project, curve, figure.view), style, f"{letter} = {value:.6g}")
 
 
 def add_target(figure: Figure, project: Project, curve: Curve) -> None:

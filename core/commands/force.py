@@ -33,7 +33,7 @@ def run(options: Namespace) -> None:
         project = project.without_rows(plan.contradicting)
         plan = plan_curve(project, curve, progress)
     if plan.better_design and project.design == "auto":
-        note(f"The design {project.chosen_design} can't draw the curve, so {plan.better_design} is used.")
+        note(f"The design {project.chosen_design} failed to draw the curve, so {plan.better_design} is used.")
         project = optimize(project.with_design(plan.better_design), progress=progress)[0]
         plan = plan_curve(project, curve, progress)
     forced = optimize(accept_plan(project, curve, plan), progress=progress)[0]
@@ -42,7 +42,9 @@ def run(options: Namespace) -> None:
     score, added = score_challenge(task, forced.model, forced.samples), list_planned_rows(project, plan)
     note(*describe_hold(plan))
     if plan.better_design:
-        note(f"This design can't draw the curve. Fit with --design {plan.better_design}, and force again.")
+        note(
+            f"This design failed to draw the curve. Fit with --design {plan.better_design}, and force again."
+        )
     if options.json:
         print_json(
             {

@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from ..errors import InputError
-from ..findings.scans import describe_proof, describe_sweep
+from ..findings.scans import describe_proof, describe_sweep, spell_place
 from ..models.predictor import Boundable
 from ..reports import count
 from ..results import find_proof, find_scan
@@ -28,16 +28,22 @@ def run(options: Namespace) -> None:
     found, specks = find_scan(project, view), [line for island in islands for line in island.lines]
     boundary = [*found.boundary, *specks]
     contours = [*found.contours, *(Contour(0.5, 0, line) for line in specks if model.classes == 2)]
-    sweep = sweep_rows(model, project.samples, view) if model.classes else None
+    is_sweepable = model.classes and not model.encoder[0].is_category
+    sweep = sweep_rows(model, project.samples, view) if is_sweepable else None
     ends = list(zip(sweep.moved.rows.tolist(), sweep.ends.tolist(), strict=True)) if sweep else []
-    fixed = dict(zip(roles.inputs[2:], view.anchor[2:], strict=False))
+    fixed = dict(list(model.encoder.decode(view.anchor, roles.inputs).items())[2:])
     if fixed:
-        note("This is a slice at " + ", ".join(f"{name} = {value:g}" for name, value in fixed.items()) + ".")
+        note(f"This is a slice at {spell_place(project, list(fixed), view.anchor[2 : len(roles.inputs)])}.")
     if options.json:
         print_json(
             {
                 "axes": project.plotted,
                 "view": [view.x, view.y],
+                "categories": {
+                    name: model.encoder[axis].categories
+                    for axis, name in enumerate(project.plotted)
+                    if model.encoder[axis].is_category
+                },
                 "slice": fixed,
                 "boundary": [line.tolist() for line in boundary],
                 "contours": [
@@ -53,8 +59,8 @@ def run(options: Namespace) -> None:
             }
         )
         return
-    across, up = project.plotted
-    say(f"{across} from {view.x[0]:g} to {view.x[1]:g}, {up} from {view.y[0]:g} to {view.y[1]:g}")
+    low, high = (spell_place(project, project.plotted, corner) for corner in zip(view.x, view.y, strict=True))
+    say(f"From {low} to {high}")
     if model.classes:
         say(f"Boundary: {count(len(boundary), 'piece')}")
     for level in sorted({contour.level for contour in contours}):
@@ -63,5 +69,5 @@ def run(options: Namespace) -> None:
         say(*describe_proof(proof))
     if sweep:
         say(*describe_sweep(project, sweep))
-        for name, (_, (x, y)) in zip(project.name_rows(sweep.moved.rows), ends, strict=True):
-            say(f"  {name} stops at {across} = {x:.6g}, {up} = {y:.6g}")
+        for name, end in zip(project.name_rows(sweep.moved.rows), sweep.ends, strict=True):
+            say(f"  {name} stops at {spell_place(project, project.plotted, end)}")

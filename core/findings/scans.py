@@ -1,23 +1,46 @@
-"""Sentences about a sweep and a proof, for the page and the command line alike."""
+"""A project's sweep, and sentences about it and the proof, for the page and the command line alike."""
 
 import math
+from collections.abc import Iterable, Sequence
 
+from ..caching import remember
 from ..project import Project
 from ..reports import count, list_rows
 from ..scanning.proof import Proof
-from ..scanning.sweep import Sweep
+from ..scanning.sweep import Sweep, sweep_rows
+from ..scanning.view import View
+
+_MOST_DRAWN = 300
+
+
+def find_sweep(project: Project, view: View, along: int, threshold: float) -> Sweep:
+    """Of as many rows as a plot can show."""
+    model, samples = project.model, project.samples
+    return remember(
+        ("sweep", model.digest, samples.digest, hash(samples.rows.tobytes()), view, along, threshold),
+        lambda: sweep_rows(model, samples, view, along=along, threshold=threshold, most=_MOST_DRAWN),
+    )
+
+
+def spell_place(project: Project, names: Sequence[str], values: Iterable[float]) -> str:
+    """Such as "Pounds = 150.2, Sex = F"."""
+    encodings = (project.model.encoder[project.columns.index(name)] for name in names)
+    return ", ".join(
+        f"{name} = {f'{value:.6g}' if encoding.kind == 'number' else encoding.spell(value)}"
+        for name, encoding, value in zip(names, encodings, values, strict=True)
+    )
 
 
 def describe_sweep(project: Project, sweep: Sweep) -> list[str]:
-    lines = [f"{count(len(sweep.moved), 'row')} slid until the model began to doubt, and stopped there."]
+    lines = [f"{count(len(sweep.moved), 'row')} slid and stopped."]
     if len(project.roles.inputs) > 2:
         lines.insert(0, "Each row is first put in this slice.")
     if len(sweep.inside_band):
-        lines.append(f"In doubt or wrong from the start: {list_rows(project, sweep.inside_band, 4)}.")
+        lines.append(f"Not that sure to begin with: {list_rows(project, sweep.inside_band, 4)}.")
     if len(sweep.unmet):
-        lines.append(f"Never in doubt within the view: {list_rows(project, sweep.unmet, 4)}.")
+        lines.append(f"Still sure at the edge of the view: {list_rows(project, sweep.unmet, 4)}.")
     if len(sweep.skipped):
-        lines.append(f"Not slid: {count(len(sweep.skipped), 'other row')}.")
+        lines.append(f"Not tried: {count(len(sweep.skipped), 'other row')}.")
     return lines
 
 

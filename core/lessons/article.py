@@ -55,9 +55,10 @@ def find_range(project: Project, family: str) -> tuple[float, float] | None:
     """The values of k for which a curve of `family` separates the rows, if any does."""
     names = name_variables(project.columns, project.plotted, project.origin)
     try:
-        return find_ranges(family, names, project.roles.inputs, project.samples)["k"]
+        low, high = find_ranges(family, names, project.roles.inputs, project.samples)["k"][0]
     except InputError:
         return None
+    return low.value, high.value
 
 
 def draw_rows(project: Project, view: View = VIEW) -> Figure:

@@ -18,11 +18,11 @@ _HALVINGS = 56
 
 def find_curve_sides(curve: Curve, values: Mapping[str, Array]) -> Array:
     """1 or -1 for each point, changing only across the curve. 0 on the curve and outside its domain."""
-    sides: Array = np.nan_to_num(np.sign(evaluate(_clear_divisions(curve.difference), values)))
+    sides: Array = np.nan_to_num(np.sign(evaluate(clear_divisions(curve.difference), values)))
     return sides
 
 
-def _clear_divisions(part: Expression, divisors: Counter[Expression] | None = None) -> Expression:
+def clear_divisions(part: Expression, divisors: Counter[Expression] | None = None) -> Expression:
     """`part` times its denominator. It has the same zeros but no poles: y - 1/x becomes x·y - 1."""
     divisors = -_factorize(part) if divisors is None else divisors
     return multiply([part, *(power(factor, times) for factor, times in divisors.items())])
@@ -46,7 +46,7 @@ def _factorize(part: Expression) -> Counter[Expression]:
             factors.update({call("sin", angle): 1, call("cos", angle): -1})
         case Call("add", terms):
             denominator = reduce(or_, (-_factorize(term) for term in terms))
-            factors[_clear_divisions(part, denominator)] = 1
+            factors[clear_divisions(part, denominator)] = 1
             factors.subtract(denominator)
         case _:
             factors[part] = 1
@@ -60,7 +60,7 @@ def _read_whole_number(part: Expression) -> int | None:
 
 def solve_curve(curve: Curve, values: Mapping[str, Array], column: str) -> Array:
     """For each point, the value of `column` that puts it on the curve: the nearest to its own, or NaN."""
-    start, gap = values[column], _clear_divisions(curve.difference)
+    start, gap = values[column], clear_divisions(curve.difference)
     reaches = np.concatenate([-_REACHES, [0.0], _REACHES]) * (np.nanmax(np.abs(start), initial=0.0) or 1.0)
     stops = np.sort(np.hstack([start[:, None] + reaches, np.tile(reaches, (len(start), 1))]))
 

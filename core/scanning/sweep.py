@@ -54,6 +54,8 @@ def sweep_rows(
     if not model.classes:
         none = samples.rows[:0]
         return Sweep(samples.take(none), np.empty((0, 2)), none, samples.rows, none)
+    if model.encoder[view.axes[along]].is_category:
+        raise InputError(f"{model.inputs[view.axes[along]]} holds categories, so a row can't slide along it.")
     level = 0.0 if model.has_step_output else to_logit(1 - threshold)
     # With a lone input, the view's other axis is the class.
     points = np.tile(view.anchor, (len(samples), 1))

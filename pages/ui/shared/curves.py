@@ -42,7 +42,7 @@ def show_curves(session: Session, label: str = "Reference curve", *, is_scored: 
                 drop = partial(_drop, curve)
                 action("Remove", drop, key=f"drop curve {index}", type="tertiary", size="small")
             if is_scored:
-                spelled = [f"In table units: {curve.write()}."] if curve.write() != curve.label else []
+                spelled = [f"In table units: {curve.write()}\n"] if curve.write() != curve.label else []
                 score = score_curve(project, curve, get_view(session))
                 show_notes(spelled + describe_curve_score(project, score))
 
