@@ -64,6 +64,7 @@ class Project:
     plotted inputs, and `slice_at` fixes any of the others, which otherwise sit at their medians.
 
     A `pinned` design never grows. `pretrained` weights came from elsewhere, and a refit keeps them.
+    `handout` is the project as it was when its `challenge` was set, by which answers are marked.
     """
 
     title: str
@@ -86,6 +87,7 @@ class Project:
     pinned: bool = False
     pretrained: bool = False
     growth: Growth | None = None
+    handout: "Project | None" = None
 
     @classmethod
     def start(

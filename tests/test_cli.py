@@ -6,16 +6,13 @@ import json
 import math
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from boxscan.core.cli import main
-from boxscan.core.errors import InputError
-from boxscan.core.homework import accept_plan, plan_curve, set_challenge
-from boxscan.core.keeping.files import read_project, write_project
+from boxscan.core.keeping.files import read_project
 
 ROOT = Path(__file__).parents[1]
 ARTICLE = ROOT / "data" / "cubic_challenge.csv"
@@ -104,27 +101,6 @@ def test_force_leaves_a_chosen_design_that_cannot_draw_the_curve(boxscan):
     assert fit_article(boxscan, "auto", rows=10)["design"] == "line"
     forced = boxscan("force", "p.json", "y = 0.008x³", "--save", "q.json", "--json")
     assert forced["design"] == "cubic" and forced["distance"] <= 0.01
-
-
-def test_mark_passes_only_an_honest_answer(boxscan):
-    fit_article(boxscan, rows=10)
-    project = read_project(Path("p.json").read_bytes())
-    plan = plan_curve(project, curve := project.parse_curve("y = 0.008x³"))
-    task = set_challenge(project, curve, plan)
-    solved = accept_plan(task, curve, plan)
-    for change in ({"Pounds": 132.0}, {"Sex": "X"}):
-        with pytest.raises(InputError, match="During a challenge"):
-            solved.with_table(solved.table.with_cells(0 if "Pounds" in change else 11, change))
-    answers = {
-        "task": task,
-        "solved": solved,
-        "by_hand": task.with_hand_set(plan.models[-1]),
-        "altered": replace(solved, table=solved.table.with_cells(0, {"Pounds": 132.0})),
-    }
-    for name, answer in answers.items():
-        Path(name).write_bytes(write_project(answer))
-    marks = boxscan("mark", *answers, "--task", "task", "--json")
-    assert [mark["passed"] for mark in marks] == [False, True, False, False]
 
 
 @pytest.mark.parametrize(

@@ -33,15 +33,19 @@ from .schema import (
     SavedTable,
 )
 
-_CONVERTED = ("table", "center", "model", "curves", "challenge", "growth")
+_CONVERTED = ("table", "center", "model", "curves", "challenge", "growth", "handout")
 _AS_THEY_ARE = [field.name for field in fields(Project) if field.name not in _CONVERTED]
 _ARITY = {"divide": 2, "power": 2, "max": 2, "min": 2, "fill": 2}
 _DEEPEST = 64
 
 
 def write_project(project: Project) -> bytes:
+    return SavedProject.__pydantic_serializer__.to_json(_write_parts(project))
+
+
+def _write_parts(project: Project) -> SavedProject:
     table, challenge, growth = project.table, project.challenge, project.growth
-    saved = SavedProject.model_construct(
+    return SavedProject.model_construct(
         format="boxscan",
         version=VERSION,
         table=SavedTable.model_construct(
@@ -54,9 +58,9 @@ def write_project(project: Project) -> bytes:
         growth=growth and _write_growth(growth),
         curves=list(map(_write_curve, project.curves)),
         challenge=challenge and SavedChallenge(**{**vars(challenge), "curve": _write_curve(challenge.curve)}),
+        handout=_write_parts(project.handout) if challenge and project.handout else None,
         **{name: getattr(project, name) for name in _AS_THEY_ARE},
     )
-    return SavedProject.__pydantic_serializer__.to_json(saved)
 
 
 def require_savable(project: Project) -> None:
@@ -261,6 +265,11 @@ def _build_project(saved: SavedProject) -> Project:
             **{**dict(saved.challenge), "curve": _read_curve(saved.challenge.curve, names, roles.target)}
         )
     curves = tuple(_read_curve(curve, names, roles.target) for curve in saved.curves)
+    if handout := saved.handout:
+        is_sound = handout.challenge is not None and handout.handout is None
+        _require(
+            is_sound and len(handout.roles.inputs) == len(roles.inputs), "Its handout is another table's."
+        )
     kept = {name: getattr(saved, name) for name in _AS_THEY_ARE}
     return Project(
         table=table,
@@ -269,5 +278,6 @@ def _build_project(saved: SavedProject) -> Project:
         curves=curves,
         challenge=challenge,
         growth=growth,
+        handout=_build_project(handout) if handout else None,
         **kept,
     )

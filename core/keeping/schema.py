@@ -71,6 +71,8 @@ class SavedChallenge(Part):
     start_rows: Whole
     start_digest: Text
     par: Whole | None
+    planned: Annotated[tuple[Text, ...], Field(max_length=1_000)] = ()
+    student: Text = ""
 
 
 class SavedProject(Part):
@@ -96,3 +98,4 @@ class SavedProject(Part):
     pinned: bool = False
     pretrained: bool = False
     growth: SavedGrowth | None = None
+    handout: "SavedProject | None" = None

@@ -43,8 +43,8 @@ def test_a_teacher_leaves_a_lesson_sets_homework_and_marks_it(visitor, tmp_path)
     expect(verdict).to_have_text(done, use_inner_text=True)
 
     teacher.go("Workbench").choose("Example", "the start (6 rows)").choose("Design", "line").go("Challenge")
-    teacher.press("Play it yourself").type("Target curve", "y = x + 1").press("Set the challenge")
-    task = teacher.download("Download to hand in", tmp_path).rename(tmp_path / "task.json")
+    teacher.press("Homework").type("Target curve", "y = x + 1").press("Set the challenge")
+    task = teacher.download("Download the task", tmp_path).rename(tmp_path / "task.json")
     student.open(teacher.page.locator("code").inner_text()).sees("Not solved")
     for label, points in (("F", [(134, 57.2), (148, 71.2)]), ("M", [(134, 56.8), (148, 70.8)])):
         student.page.get_by_role("radio", name=re.compile(f"add . {label}")).click()
@@ -53,7 +53,7 @@ def test_a_teacher_leaves_a_lesson_sets_homework_and_marks_it(visitor, tmp_path)
             student.page.get_by_role("textbox", name="Pounds").fill(str(pounds))
             student.type("Inches", str(inches))
         student.page.keyboard.press("Escape")
-    answer = student.sees("Solved: ").settle().download("Download to hand in", tmp_path)
+    answer = student.sees("Solved: ").type("Your name", "Ada").download("Download to hand in", tmp_path)
     command = [*BOXSCAN, "mark", answer, task, "--task", task, "--json"]
     marks = json.loads(subprocess.check_output(command, cwd=ROOT))
     assert [(mark["passed"], mark["added"]) for mark in marks] == [(True, 4), (False, 0)]
