@@ -48,11 +48,12 @@ def test_an_input_may_count_up(name):
         ("patient_id", [907, 12, 12, 455, 31, 88], "ID"),
         ("batch", [7] * 6, "same value"),
         ("extra", [1.5, 2.5, None, None, None, None], "mostly blank"),
-        ("site", ["n", "n", "s", "s", "e", "e"], "text"),
+        ("site", ["n", "n", "s", "w", "e", "c"], "free text"),
+        ("remarks", ["ok", "ok", "", "", "late", "late"], "free text"),
     ],
 )
 def test_useless_columns_are_left_out_with_a_note(name, values, reason):
-    roles, (note,) = guess_roles(Table.of({name: values, "x": NOISE, "kind": LABELS}))
+    roles, (note,) = guess_roles(Table.of({"name": list("uvwxyz"), name: values, "x": NOISE, "kind": LABELS}))
     assert roles.inputs == ("x",)
     assert name in note and reason in note
 
@@ -106,7 +107,7 @@ def test_given_names_may_differ_in_case_and_padding():
         ({"x": NOISE, "c": LABELS}, {"target": "q"}, "no column named"),
         ({"x": NOISE, "c": LABELS}, {"positive": "q"}, "no class"),
         ({"x": NOISE, "c": LABELS}, {"kind": "number"}, "holds text"),
-        ({"x": LABELS, "c": LABELS}, {}, "No numeric column"),
+        ({"x": list("uvwxyz"), "c": LABELS}, {}, "No column is left"),
         ({"x": [1, None], "c": ["", "a"]}, {}, "no complete rows"),
         ({"x": [1], "y": [2], "c": ["a"]}, {}, "only one complete row"),
         ({"x": NOISE, "u": OTHER, "c": ["a"] * 6}, {}, "only one class"),

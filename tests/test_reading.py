@@ -95,7 +95,10 @@ def test_every_form_reads_as_the_clean_file(form):
         ("who   net weight\nMary Ann  5\nBob  6", {"who": ["Mary Ann", "Bob"], "net weight": [5, 6]}),
         ("By,Bob\nRows,2\n\nwho,x\nA,5\nB,6", {"who": ["A", "B"], "x": [5, 6]}),
         ("x,share\n1,5%\n2,12.5%", {"x": [1, 2], "share": [0.05, 0.125]}),
-        ("x,c\n1,NA\n2,None", {"x": [1, 2], "c": ["NA", "None"]}),
+        ("x,c\n1,NA\n2,None", {"x": [1, 2], "c": ["", "None"]}),
+        ("x,c\n1,NA\n2,EU\n3,AS", {"x": [1, 2, 3], "c": ["NA", "EU", "AS"]}),
+        ("x,c,d\n1,+,M\n2,-,-", {"x": [1, 2], "c": ["+", "-"], "d": ["M", ""]}),
+        ("'x','c'\n1,'-1'\n2,'1'", {"x": [1, 2], "c": [-1, 1]}),
         ("x,c\n5,1\n6,2\n7,3\n8,other", {"x": [5, 6, 7, 8], "c": ["1", "2", "3", "other"]}),
         ("x,name\n1,ab\n2,AB", {"x": [1, 2], "name": ["ab", "AB"]}),
         ("a,b\n007,12345678901234567891", {"a": ["007"], "b": ["12345678901234567891"]}),
@@ -139,7 +142,8 @@ def test_malformed_rows_are_listed_by_editor_line_and_blank_ones_stay():
 def test_rows_to_predict_are_all_kept():
     reading = read(MESSY, keep_unreadable=True)
     assert not reading.skipped
-    np.testing.assert_equal(reading.table["x"].values, [1.5, np.nan, np.nan, 2, np.nan, np.nan, 4, 5])
+    np.testing.assert_equal(reading.table["x"].values, [1.5, *[np.nan] * 3, 2, np.nan, np.nan, 4, 5])
+    assert reading.given["y"].values.tolist() == ["2", "", "3", "4", "inf", "", "5,6", "?", "6"]
     assert read("x,y\nabc,1", keep_unreadable=True, numeric=("X",)).table["x"].blank.all()
 
 
@@ -179,7 +183,7 @@ def test_a_workbook_offers_its_sheets_and_its_numbers_are_never_in_doubt():
         (lambda: bytes(range(256)) * 4, "not a text table"),
         (lambda: b"1" * (limits.FILE_BYTES + 1), "bytes"),
         (lambda: "1,2\n" * 5 * limits.ROWS, "rows"),
-        (lambda: "7," * 300, "columns"),
+        (lambda: "7," * (limits.COLUMNS + 1), "columns"),
         (lambda: "x,y\n1," + "a" * 2000, "characters"),
         (lambda: "x,y\n1,2" + "," * 50_000 + "\n" + "a,b\n" * 5_000, "cells"),
         (lambda: make_workbook(Data=ROWS)[:900], "damaged"),

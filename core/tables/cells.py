@@ -10,6 +10,7 @@ from .. import limits
 from ..shared_types import Array
 from .formats.grid import AmbiguousTable, fold, quote
 from .formats.numerals import (
+    MARKERS,
     OTHER_MARK,
     describe_doubt,
     is_doubtful,
@@ -62,12 +63,12 @@ def read_values(
     return values + 0.0, words
 
 
-def require_no_doubt(cells: list[str], lines: list[int], marks: str) -> None:
+def require_no_doubt(cells: list[str], lines: list[int], marks: str, unit: str = "line") -> None:
     """Ask about the first cell in which one of `marks` could be a decimal mark or a thousands separator."""
     for mark in marks:
         for cell, line in zip(cells, lines, strict=True):
             if mark in cell and is_doubtful(cell):
-                message = f"On line {line}, {describe_doubt(cell)}. Choose the decimal mark."
+                message = f"On {unit} {line}, {describe_doubt(cell)}. Choose the decimal mark."
                 raise AmbiguousTable(message, "decimal")
 
 
@@ -102,7 +103,7 @@ def describe_slip(name: str, cell: str) -> str:
     return f"{quote(cell)} in {name} is {problem}"
 
 
-def build_numbers(name: str, cells: Array, values: Array) -> Column:
+def build_numbers(name: str, cells: list[str], values: Array) -> Column:
     """A numeric column. Only plain spellings are kept, so that what is written out is never in doubt."""
     spellings = {}
     present = np.flatnonzero(~np.isnan(values))
@@ -110,7 +111,7 @@ def build_numbers(name: str, cells: Array, values: Array) -> Column:
     if len(set(values[present[:200]].tolist())) <= limits.CLASSES:
         distinct, first = np.unique(values[present], return_index=True)
         if len(distinct) <= limits.CLASSES:
-            for value, cell in zip(distinct.tolist(), cells[present[first]].tolist(), strict=True):
+            for value, cell in zip(distinct.tolist(), map(cells.__getitem__, present[first]), strict=True):
                 if cell != spell_number(value) and PLAIN_NUMBER.fullmatch(cell) and float(cell) == value:
                     spellings[value] = str(cell)
     return Column(name, values, spellings)
@@ -121,14 +122,33 @@ def tidy_text(cell: str) -> str:
     return unicodedata.normalize("NFC", str(restore_text(cell)))
 
 
-def build_labels(name: str, cells: list[str], *, merge: bool) -> tuple[Column, list[str]]:
-    """A text column, and notes on the labels that were merged into their commonest spelling."""
+def _find_markers(labels: list[str]) -> list[str]:
+    """Those that stand for a blank. Beside "+", "-" is a label, and so is "NA" beside "EU" and "AS"."""
+    others = [label for label in labels if fold(label) not in MARKERS]
+    has_signs = any(not any(map(str.isalnum, label)) for label in others)
+    has_codes = len(others) > 1 and all(re.fullmatch("[A-Z]{2}", label) for label in others)
+    return [
+        label
+        for label in labels
+        if fold(label) in MARKERS
+        and label not in ("Na", "Nan", "Nat")  # sodium, and two names
+        and not (has_codes and label == "NA")
+        and not (has_signs and not any(map(str.isalnum, label)))
+    ]
+
+
+def build_labels(name: str, cells: list[str], *, merge: bool, keep_markers: bool) -> tuple[Column, list[str]]:
+    """A text column, and notes on labels that became blanks or were merged into their commonest spelling."""
     counts = Counter(filter(None, cells))
+    notes = []
+    if markers := [] if keep_markers else _find_markers(list(counts)):
+        blanks = sum(map(counts.pop, markers))
+        where = "1 row" if blanks == 1 else f"{blanks:,} rows"
+        notes.append(f"In {name}, {' or '.join(map(quote, markers[:5]))} counts as blank, in {where}.")
     labels = {cell: tidy_text(cell) for cell in counts}
     groups: dict[str, list[str]] = {}
     for cell, _ in counts.most_common():
         groups.setdefault(fold(labels[cell]), []).append(cell)
-    notes = []
     # Names and codes seldom recur, and for them a capital letter may be the whole difference.
     recurring = len(groups) <= min(limits.CLASSES, max(2, 2 * counts.total() / 3))
     if merge and recurring and not _NAMING.search(name):

@@ -15,7 +15,9 @@ import numpy as np
 from ..errors import InputError
 from ..expressions.tree import BLANK, Category, Expression, Number, Variable, add, call
 from ..shared_types import Array
-from .dates import spell_date
+from .dates import DateOrder, spell_date
+from .formats.grid import fold
+from .formats.numerals import MARKERS, is_missing, read_number
 from .table import Cell, Column, Table, spell_number
 
 UNSEEN = -1
@@ -30,6 +32,7 @@ class Encoding:
 
     Numbers and dates: a blank counts as `fill`. Without one, the model has no answer for a blank.
     With `flags_blanks` a second node says whether the cell was blank.
+    Dates given as text have the `date_order`.
 
     Categories: each of `groups` is a node, which is 1 for the category indices in it (`BLANK` is one).
     The `usual` category has no node, so it also stands for any category that is in no group.
@@ -41,6 +44,7 @@ class Encoding:
     categories: tuple[str, ...] = ()
     groups: tuple[tuple[int, ...], ...] = ()
     usual: int = 0
+    date_order: DateOrder | None = None
 
     def __post_init__(self) -> None:
         indices = [self.usual, *(index for group in self.groups for index in group)]
@@ -63,14 +67,31 @@ class Encoding:
 
     def encode(self, column: Column) -> Array:
         """The column's part of each point."""
-        if not self.is_category:
-            if not column.is_numeric:
-                raise InputError(f"The column {column.name} holds text, and the model needs {self.kind}s.")
+        if column.is_numeric and not self.is_category:
             return column.values
-        indices = {"": np.nan} | {label: index for index, label in enumerate(self.categories)}
         labels, which = column.levels
-        values: Array = np.array([indices.get(label, UNSEEN) for label in labels], float)[which]
-        return values
+        if self.is_category:
+            values = self._find_indices(labels)
+        else:
+            empty = Column(column.name, np.empty(0), date_order=self.date_order)
+            values = empty.convert(None if is_missing(label) else label for label in labels)
+        encoded: Array = values[which]
+        return encoded
+
+    def _find_indices(self, labels: list[str]) -> Array:
+        """A label may be a category in other capitals, or the same number in other digits."""
+        indices: dict[str | float, float] = {label: index for index, label in enumerate(self.categories)}
+        if any(label and label not in indices for label in labels):
+            indices = {_loosen(label): index for index, label in enumerate(self.categories)} | indices
+        return np.array(
+            [
+                indices[label]
+                if label in indices
+                else indices.get(_loosen(label), np.nan if fold(label) in ("", *MARKERS) else UNSEEN)
+                for label in labels
+            ],
+            float,
+        )
 
     def decode(self, value: float) -> Cell:
         """The table cell for a point's `value`. Between two categories, it is the nearer one."""
@@ -122,6 +143,11 @@ class Encoding:
 _PLAIN = Encoding()
 
 
+def _loosen(label: str) -> str | float:
+    number = read_number(label, ".")
+    return fold(label) if number is None else number
+
+
 @dataclass(frozen=True)
 class Encoder:
     """An `Encoding` for each input, by position. Any that isn't listed is a plain number."""
@@ -147,7 +173,8 @@ class Encoder:
             if not column.is_numeric:
                 encodings.append(_fit_categories(column, rows, before))
                 continue
-            encoding, blank = Encoding("date" if column.date_order else "number"), column.blank[rows]
+            encoding = Encoding("date", date_order=column.date_order) if column.date_order else _PLAIN
+            blank = column.blank[rows]
             if blank.any():
                 fill = _choose_fill(column, rows) if before.fill is None else before.fill
                 # Columns that are blank in the very same rows need only one flag among them.

@@ -1,6 +1,7 @@
 """Tables from and to pandas DataFrames."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
 
@@ -10,6 +11,8 @@ from pandas.api import types
 
 from ..errors import InputError
 from ..shared_types import Array
+from .columns import ColumnReader
+from .reading import Reading, ReadOptions, without_faulty_rows
 from .table import Column, Table, spell_number
 
 _TRUTHS = {"True": True, "False": False, "": pd.NA}
@@ -28,6 +31,28 @@ def from_frame(frame: pd.DataFrame) -> Table:
         raise InputError(f"Two columns are named {twice[0]!r}. Give each a name of its own.")
     columns = tuple(_from_series(name, frame.iloc[:, index]) for index, name in enumerate(names))
     return Table(columns, np.zeros(len(frame), int), np.zeros(len(frame), bool))
+
+
+def read_frame(frame: pd.DataFrame, options: ReadOptions = ReadOptions()) -> Reading:  # noqa: B008
+    """Columns of text are read as a file's are, so they may turn out to hold numbers or dates.
+
+    A categorical column stays as it is. Notes and `skipped` count the rows from 1.
+    """
+    table = replace(from_frame(frame), lines=np.arange(1, len(frame) + 1))
+    texts = {
+        column.name: column.values.tolist()
+        for column, dtype in zip(table.columns, frame.dtypes, strict=True)
+        if not column.is_numeric and (options.keep_unreadable or not isinstance(dtype, pd.CategoricalDtype))
+    }
+    reader = ColumnReader(texts, table.lines.tolist(), options, unit="row")
+    read = reader.read()
+    table = replace(table, columns=tuple(read.get(column.name, column) for column in table.columns))
+    reading = Reading(table, tuple(reader.notes))
+    if options.keep_unreadable:
+        reading = replace(reading, faults=tuple(reader.faults))
+    else:
+        reading = without_faulty_rows(reading, reader.faults, [])
+    return replace(reading, table=replace(reading.table, lines=np.zeros(len(reading.table), int)))
 
 
 def _from_series(name: str, series: pd.Series) -> Column:
@@ -59,8 +84,6 @@ def _is_number(cell: object) -> bool:
 
 
 def _spell(cell: object) -> str:
-    if isinstance(cell, pd.Timestamp):
-        return str(cell.tz_localize(None).isoformat(" ", "seconds").removesuffix(" 00:00:00"))
     return spell_number(cell) if isinstance(cell, float) else str(cell)
 
 

@@ -9,14 +9,18 @@ import numpy as np
 from .. import limits
 from ..errors import InputError
 from ..shared_types import Array
-from .formats.grid import fold, quote
+from .formats.grid import fold, quote, split_words
 from .formats.numerals import read_number
+from .leaks import find_leaks, find_repeats
+from .outliers import find_wild_values
 from .roles import Kind, Roles, find_incomplete_rows, select_samples
 from .table import Column, Table
 
 # These match a name as `_split_name` gives it: lowercase words with single spaces.
 _CLASS_NAME = re.compile(r"(.* )?(class|classes|label|species|category|diagnosis|survived|passed|pass fail)")
 _TARGET_NAME = re.compile(r"target|outcome|result|response|output")
+_OUTCOME_NAME = re.compile(r"(.* )?(label|diagnosis|survived|passed|pass fail)")
+_REMARK_NAME = re.compile(r"(.* )?(notes?|remarks?|comments?|description)")
 _ASIDE_NAME = re.compile(r"(.* )?(name|notes?|remarks?|comments?|source|units?|date|operator)")
 _ID_NAME = re.compile(r"(.* )?(id|uuid|identifier)|id .*|serial( no| number)?")
 _ROW_NAME = re.compile(r"unnamed \d+|#|index|idx|row( ?names?| no| num| number)?")
@@ -28,6 +32,8 @@ _POSITIVE = re.compile(r"1|\+|t|true|y|yes|pass(ed)?|pos(itive)?|ok|good|accept(
 _NEGATIVE = re.compile(
     r"0|-1?|false|n|none|fail(ed)?|neg(ative)?|bad|reject(ed)?|off|absent|no[nt]?([-_ ].*)?"
 )
+_ROWS_PER_CATEGORY = 5  # on average, where there are many: rarer labels are names or free text
+_LEAST_FILLED, _FEWEST_FILLED = 0.05, 5  # a share of the rows, and a count, for a column that is mostly blank
 
 
 def guess_roles(
@@ -37,6 +43,7 @@ def guess_roles(
     inputs: Sequence[str] | None = None,
     kind: Kind | None = None,
     positive: str | None = None,
+    keep_outliers: bool = False,
 ) -> tuple[Roles, tuple[str, ...]]:
     """Roles for `table`, guessing those that aren't given, and notes on the columns left out."""
     if len(table.columns) < 2:
@@ -48,11 +55,13 @@ def guess_roles(
     goal = _guess_target(free) if target is None else find_column(table, target)
     others = [column for column in free if column is not goal]
     reasons: dict[str, str] = {}
-    if not chosen:
-        chosen, reasons = _guess_inputs(others, goal)
-    name = _guess_name([column for column in others if column.name not in chosen])
+    wild = tuple((column.name, value) for column in table.columns for value in find_wild_values(column))
     kind = kind or ("classes" if positive is not None or _holds_classes(goal) else "number")
-    roles = Roles(chosen, goal.name, kind, name=name).checked_against(table)
+    if not chosen:
+        chosen, reasons = _guess_inputs(table, others, goal, kind)
+    name = _guess_name([column for column in others if column.name not in chosen])
+    roles = Roles(chosen, goal.name, kind, name=name, set_aside=() if keep_outliers else wild)
+    roles = roles.checked_against(table)
     if positive is not None or len(roles.classes) == 2:
         roles = replace(roles, classes=_order_classes(roles, goal, positive))
     notes = [
@@ -61,6 +70,19 @@ def guess_roles(
         if column != name or table[column].is_numeric
     ]
     return roles, tuple(notes)
+
+
+def change_target(table: Table, old: Roles, target: str) -> tuple[Roles, tuple[str, ...]]:
+    """Roles for another target, and notes. The former target doesn't become an input, unless none is left."""
+    kept = [name for name in old.inputs if name != target]
+    leaks = find_leaks(table, kept, target, has_classes=_holds_classes(table[target]))
+    reasons = {name: leak.reason for name, leak in leaks.items() if leak.is_certain}
+    inputs = [name for name in kept if name not in reasons]
+    roles, notes = guess_roles(table, target=target, inputs=inputs)
+    if inputs:
+        reasons |= {} if target == old.target else {old.target: "was the target"}
+        notes = tuple(f"{name} is not an input: it {reason}." for name, reason in reasons.items())
+    return replace(roles, set_aside=old.set_aside), notes
 
 
 def find_column(table: Table, name: str) -> Column:
@@ -88,7 +110,7 @@ def require_trainable(table: Table, roles: Roles) -> None:
 
 
 def _split_name(column: Column) -> str:
-    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name).lower()))
+    return " ".join(split_words(column.name))
 
 
 def _find_distinct(column: Column) -> tuple[Array, int]:
@@ -115,8 +137,8 @@ def _is_identifier(column: Column) -> bool:
 
 def _holds_classes(column: Column) -> bool:
     """Whether `column`, as a target, is classes rather than a number."""
-    if not column.is_numeric:
-        return True
+    if not column.is_numeric or column.date_order:
+        return not column.is_numeric
     distinct, filled = _find_distinct(column)
     if not 0 < len(distinct) <= limits.CLASSES or (distinct != distinct.round()).any():
         return False
@@ -133,6 +155,7 @@ def _holds_classes(column: Column) -> bool:
 
 def _guess_target(columns: list[Column]) -> Column:
     """The first of: a telling name, a last column of classes, y, other text classes, the last number."""
+    columns = [column for column in columns if not column.date_order] or columns
     columns = [c for c in columns if c.is_numeric or not _ASIDE_NAME.fullmatch(_split_name(c))] or columns
     usable, labeled = [], []
     for column in columns:
@@ -145,7 +168,11 @@ def _guess_target(columns: list[Column]) -> Column:
         if varies and (column.is_numeric or few) and not _is_identifier(column):
             usable.append(column)
     if labeled or not usable:
-        return (labeled or columns)[-1]
+        # A class or a category may be just another input, as on a ship.
+        plain = [
+            c for c in labeled if any(p.fullmatch(_split_name(c)) for p in (_OUTCOME_NAME, _TARGET_NAME))
+        ]
+        return (plain or labeled or columns)[-1]
     if _holds_classes(usable[-1]):
         return usable[-1]
     names = [fold(column.name) for column in usable]
@@ -160,20 +187,36 @@ def _guess_target(columns: list[Column]) -> Column:
 
 
 def _explain_leaving_out(column: Column) -> str | None:
-    if not column.is_numeric:
-        return "holds text"
-    if column.blank.all():
+    distinct, filled = _find_distinct(column)
+    blanks = len(column.values) - filled
+    if not filled:
         return "is empty"
-    if _is_identifier(column):
+    if not column.date_order and _is_identifier(column):
         return "looks like a row number or an ID"
-    if column.blank.mean() > 0.5:
+    if filled < blanks and filled < max(_FEWEST_FILLED, _LEAST_FILLED * len(column.values)):
         return "is mostly blank"
-    return "has the same value in every row" if np.ptp(column.values[~column.blank]) == 0 else None
+    # A column of ticks has one value, and says as much by its blanks.
+    if len(distinct) == 1 and blanks < max(_FEWEST_FILLED, _LEAST_FILLED * len(column.values)):
+        return "has the same value in every row"
+    if column.is_numeric:
+        return None
+    name = _split_name(column)
+    is_few = len(distinct) <= min(limits.CLASSES, max(2, 2 * filled / 3)) and not name.endswith("name")
+    recurs = is_few or _ROWS_PER_CATEGORY * len(distinct) <= filled
+    return None if recurs and not _REMARK_NAME.fullmatch(name) else "holds names or free text"
 
 
-def _guess_inputs(columns: list[Column], target: Column) -> tuple[tuple[str, ...], dict[str, str]]:
+def _guess_inputs(
+    table: Table, columns: list[Column], target: Column, kind: Kind
+) -> tuple[tuple[str, ...], dict[str, str]]:
     """The inputs, and the reason for leaving out each other column."""
     reasons = {column.name: reason for column in columns if (reason := _explain_leaving_out(column))}
+    usable = [column.name for column in columns if column.name not in reasons]
+    leaks = find_leaks(table, usable, target.name, has_classes=kind == "classes")
+    if certain := {name: leak.reason for name, leak in leaks.items() if leak.is_certain}:
+        reasons |= certain if len(certain) < len(usable) else {}
+    repeats = find_repeats([column for column in columns if column.name not in reasons])
+    reasons |= {name: f"repeats {first}" for name, first in repeats.items()}
     inputs = [column for column in columns if column.name not in reasons]
     if not inputs:
         numeric = [column for column in columns if column.is_numeric and not column.blank.all()]
@@ -181,9 +224,9 @@ def _guess_inputs(columns: list[Column], target: Column) -> tuple[tuple[str, ...
         inputs = varying[-1:] or [column for column in numeric if not _is_identifier(column)] or numeric
     if not inputs:
         why = "; ".join(f"{name} {reason}" for name, reason in list(reasons.items())[:5])
-        raise InputError(f"No numeric column is left as an input for the target {target.name}: {why}.")
+        raise InputError(f"No column is left as an input for the target {target.name}: {why}.")
     names = tuple(column.name for column in inputs)
-    return names, {name: reason for name, reason in reasons.items() if name not in names}
+    return names, {c.name: reasons[c.name] for c in columns if c.name not in names}
 
 
 def _guess_name(columns: list[Column]) -> str | None:

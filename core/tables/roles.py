@@ -10,20 +10,43 @@ from ..errors import InputError
 from ..shared_types import Array
 from .encoding import Encoder
 from .samples import Samples
-from .table import Table
+from .table import Table, spell_number
 
 Kind: TypeAlias = Literal["classes", "number"]
+
+_MOST_SET_ASIDE = 0.02  # of the rows: losing more to one input would cost more than filling in its blanks
 
 
 @dataclass(frozen=True)
 class Roles:
-    """`classes` is in output order. Of two classes, the first is 0 and the second, the positive one, is 1."""
+    """`classes` is in output order. Of two classes, the first is 0 and the second, the positive one, is 1.
+
+    `set_aside` pairs columns with wild values, such as 999999, that are not to be trained on.
+    """
 
     inputs: tuple[str, ...]
     target: str
     kind: Kind
     classes: tuple[str, ...] = ()
     name: str | None = None
+    set_aside: tuple[tuple[str, float], ...] = ()
+
+    @property
+    def measured(self) -> tuple[str, ...]:
+        """The columns whose values count as they are: the inputs, and a target that is a number."""
+        return (*self.inputs, self.target) if self.kind == "number" else self.inputs
+
+    def renamed(self, old: str, new: str) -> "Roles":
+        def rename(name: str) -> str:
+            return new if name == old else name
+
+        return replace(
+            self,
+            inputs=tuple(map(rename, self.inputs)),
+            target=rename(self.target),
+            name=self.name and rename(self.name),
+            set_aside=tuple((rename(name), value) for name, value in self.set_aside),
+        )
 
     def checked_against(self, table: Table) -> "Roles":
         """These roles with `classes` brought up to date, or an error if the table can't play them.
@@ -49,9 +72,39 @@ class Roles:
         return replace(self, classes=(*known, *new), name=name)
 
 
+def _list_set_aside(table: Table, roles: Roles) -> list[tuple[str, float]]:
+    return [(name, v) for name, v in roles.set_aside if name in roles.measured and table[name].is_numeric]
+
+
+def counts_as_blank(table: Table, roles: Roles, name: str, value: float) -> bool:
+    """Whether a value that is set aside is so common in an input that its rows are still trained on."""
+    return name != roles.target and int((table[name].values == value).sum()) > max(
+        2, _MOST_SET_ASIDE * len(table)
+    )
+
+
+def mask_set_aside(table: Table, roles: Roles) -> Table:
+    """`table` with blanks for the values that are set aside."""
+    for name, value in _list_set_aside(table, roles):
+        column = table[name]
+        table = table.with_column(
+            name, replace(column, values=np.where(column.values == value, np.nan, column.values))
+        )
+    return table
+
+
+def _find_wild_rows(table: Table, roles: Roles) -> dict[int, str]:
+    return {
+        row: f"{name} is {spell_number(value)}, which is set aside"
+        for name, value in _list_set_aside(table, roles)
+        if not counts_as_blank(table, roles, name, value)
+        for row in np.flatnonzero(table[name].values == value).tolist()
+    }
+
+
 def fit_encoder(table: Table, roles: Roles, old: Encoder | None = None) -> Encoder:
     """The encoder for the rows that can be trained on. See `Encoder.fit` for the `old` one."""
-    return Encoder.fit(table, roles.inputs, _find_usable(table, roles), old)
+    return Encoder.fit(mask_set_aside(table, roles), roles.inputs, find_usable_rows(table, roles), old)
 
 
 def _list_required(roles: Roles, encoder: Encoder | None) -> list[str]:
@@ -60,29 +113,32 @@ def _list_required(roles: Roles, encoder: Encoder | None) -> list[str]:
     return [*inputs, roles.target]
 
 
-def _find_usable(table: Table, roles: Roles, encoder: Encoder | None = None) -> Array:
-    """The rows with a target and at least one input, and with no blank that `encoder` can't take."""
-    is_empty = np.all([table[name].blank for name in roles.inputs], axis=0)
+def find_usable_rows(table: Table, roles: Roles, encoder: Encoder | None = None) -> Array:
+    """The rows (a mask) with a target, some input, no wild value, and no blank that `encoder` refuses."""
+    masked = mask_set_aside(table, roles)
+    is_empty = np.all([masked[name].blank for name in roles.inputs], axis=0)
     usable: Array = ~np.any(
-        [is_empty, *(table[name].blank for name in _list_required(roles, encoder))], axis=0
+        [is_empty, *(masked[name].blank for name in _list_required(roles, encoder))], axis=0
     )
+    usable[list(_find_wild_rows(table, roles))] = False
     return usable
 
 
 def find_incomplete_rows(table: Table, roles: Roles, encoder: Encoder | None = None) -> dict[int, str]:
     """The reason for leaving a row out of training, by row index."""
-    required, reasons = [table[name] for name in _list_required(roles, encoder)], {}
-    for row in np.flatnonzero(~_find_usable(table, roles, encoder)).tolist():
+    masked, wild, reasons = mask_set_aside(table, roles), _find_wild_rows(table, roles), {}
+    required = [masked[name] for name in _list_required(roles, encoder)]
+    for row in np.flatnonzero(~find_usable_rows(table, roles, encoder)).tolist():
         names = [column.name for column in required if column.blank[row]]
-        reasons[row] = f"no value for {', '.join(names or roles.inputs)}"
+        reasons[row] = wild.get(row) or f"no value for {', '.join(names or roles.inputs)}"
     return reasons
 
 
 def select_samples(table: Table, roles: Roles, encoder: Encoder | None = None) -> Samples:
     """The rows that can be trained on, as arrays, each with weight 1. The default encoder is a new one."""
     encoder = encoder or fit_encoder(table, roles)
-    inputs, target = encoder.encode(table, roles.inputs), table[roles.target]
-    rows = np.flatnonzero(_find_usable(table, roles, encoder))
+    inputs, target = encoder.encode(mask_set_aside(table, roles), roles.inputs), table[roles.target]
+    rows = np.flatnonzero(find_usable_rows(table, roles, encoder))
     targets: Array = target.values[rows]
     if roles.kind == "classes":
         index = {label: position for position, label in enumerate(roles.classes)}

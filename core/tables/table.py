@@ -122,6 +122,10 @@ class Table:
     @classmethod
     def of(cls, columns: Mapping[str, Sequence[Cell] | Array]) -> "Table":
         """A table from a dict or data frame of columns. A column with any text in it is text."""
+        if hasattr(columns, "dtypes"):
+            from .frames import from_frame  # Only a caller that has a DataFrame pays for pandas.
+
+            return from_frame(columns)
         built = []
         for name, cells in columns.items():
             listed = np.asarray(cells, object).tolist()

@@ -8,8 +8,11 @@ from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
+import webencodings
+
 from ... import limits
 from ...errors import InputError
+from ...shared_types import Progress
 from .grid import AmbiguousTable, Grid, ReadOptions, require_room
 from .numerals import is_number
 
@@ -20,11 +23,14 @@ if TYPE_CHECKING:
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces", "  ": "wide gaps"}
 _SAMPLE_LINES = 200
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
+_REPORTED_ROWS = 2_000
 _GAP = re.compile(r"\s{2,}|\t")
 _RULE = re.compile(r"(?=.*(?:---|===))[-=:+|\s]+|```\w*")
 
 
-def read_delimited(data: bytes, options: ReadOptions) -> Grid:
+def read_delimited(data: bytes, options: ReadOptions, progress: Progress) -> Grid:
     text, notes = _decode(data, options.encoding)
     # Rewriting a Windows file carelessly leaves CR CR LF, which is still one line end.
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
@@ -44,29 +50,41 @@ def read_delimited(data: bytes, options: ReadOptions) -> Grid:
         lines.append(line)
         cells += len(row)
         require_room(len(rows), cells)
+        if len(rows) % _REPORTED_ROWS == 0:
+            progress(line / len(source), "Reading the lines")
     if delimiter == " " and rows:
         _rejoin_words(rows, [source[line - 1] for line in lines])
+    if "'" in text:
+        rows = [list(map(_unquote, row)) for row in rows]
     return Grid(rows, lines, notes, delimiter)
 
 
-def _decode(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
-    if encoding:
-        try:
-            text = data.decode(encoding)
-        except (LookupError, ValueError) as error:
-            raise InputError(f"The file can't be read as {encoding} ({error}).") from None
-    else:
-        from bs4.dammit import UnicodeDammit
+def _unquote(cell: str) -> str:
+    """Weka and SQL put labels in single quotes."""
+    return cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell
 
-        # A fixed order, because statistical detectors misjudge files that are nearly all digits.
-        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-        text, encoding = decoded.unicode_markup or "", decoded.original_encoding
+
+def _decode(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
+    try:
+        if encoding:
+            text = data.decode(encoding)
+        else:
+            # No guessing: statistical detectors misjudge files that are nearly all digits.
+            text, found = webencodings.decode(data, "utf-8", errors="surrogateescape")
+            encoding = found.name
+    except (LookupError, ValueError) as error:
+        raise AmbiguousTable(
+            f"The file can't be read as {encoding or 'Unicode'} ({error}).", "encoding"
+        ) from None
+    notes = [] if encoding == "utf-8" else [f"The text was read as {encoding}."]
+    if not text.isascii() and _STRAY_BYTE.search(text):
+        text = text.translate(_WINDOWS_1252)
+        notes.append("Bytes that aren't UTF-8 were read as Windows-1252.")
     start = text[:4000]
     if len(_CONTROL.findall(start)) > 2 + len(start) / 20 or start.startswith("%PDF-"):
         raise AmbiguousTable(
             "This is not a text table or an xlsx workbook. If it is text, choose its encoding.", "encoding"
         )
-    notes = [] if encoding == "utf-8" else [f"The text was read as {encoding}."]
     return text.replace("\0", "").replace("\ufeff", "").rstrip("\x1a"), notes
 
 

@@ -1,10 +1,12 @@
 """What the stages of reading share: the options, and a file's cells before they have any meaning."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ... import limits
 from ...errors import InputError
+from ..dates import DateOrder
 
 # Titles and repeated headers are not rows of the table, so a file may hold a few more than the limit.
 MOST_ROWS = limits.ROWS + 1_000
@@ -15,8 +17,9 @@ MOST_CELLS = limits.CELLS + 1_000 * limits.COLUMNS
 class ReadOptions:
     """None means "work it out". A `delimiter` of " " stands for any run of spaces and tabs.
 
-    `numeric` names columns to read as numbers whatever else they hold. `keep_unreadable` keeps malformed
-    rows, with blanks for what can't be read, instead of setting them aside.
+    `numeric`, `text` and `dates` name columns to read as such, whatever else they hold. Each of `dates` comes
+    with the order to assume unless the column shows another, and `date_order` overrules them all.
+    `keep_unreadable` keeps malformed and blank lines as rows, instead of setting them aside.
     """
 
     delimiter: str | None = None
@@ -27,6 +30,9 @@ class ReadOptions:
     keep_unreadable: bool = False
     numeric: tuple[str, ...] = ()
     merge_labels: bool = True
+    date_order: DateOrder | None = None
+    text: tuple[str, ...] = ()
+    dates: tuple[tuple[str, DateOrder], ...] = ()
 
 
 class AmbiguousTable(InputError):
@@ -40,6 +46,20 @@ class AmbiguousTable(InputError):
 class SkippedLine(NamedTuple):
     line: int
     reason: str
+
+
+class Fault(NamedTuple):
+    """What can't be read in a `row` (an index): one cell, or with no `column` the whole line."""
+
+    row: int
+    column: str | None
+    reason: str
+
+
+class Uncomputed(str):
+    """A workbook's cell that holds a formula, but not its value."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True)
@@ -58,15 +78,20 @@ def quote(text: str) -> str:
     return f'"{text}"' if len(text) <= 40 else f'"{text[:39]}…"'
 
 
-def list_lines(lines: list[int]) -> str:
+def list_lines(lines: list[int], unit: str = "line") -> str:
     """Such as "line 3" or "lines 3, 8", naming no more than five."""
     more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
-    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:5]))}{more}"
+    return f"{unit}{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines[:5]))}{more}"
 
 
 def fold(text: str) -> str:
     """Equal for texts that differ only in case or spacing."""
     return "".join(text.casefold().split())
+
+
+def split_words(name: str) -> list[str]:
+    """The words of a column's name, in lowercase: `bodyMass_g` has three."""
+    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def require_room(rows: int, cells: int) -> None:

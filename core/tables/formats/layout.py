@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, pairwise
 from statistics import median_low
 
 from ... import limits
@@ -13,17 +13,22 @@ from .grid import AmbiguousTable, Grid, ReadOptions, SkippedLine, fold, list_lin
 from .numerals import is_number, is_word
 
 _SAMPLE_ROWS = 200
+_MOST_GAPS = 0.9  # of the rows
 _SUMMARY = re.compile(r"((grand|sub)?totals?|summe|sum|gesamt|mean|average):?")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`columns` holds each column's cells by name, one for each of `lines`."""
+    """`columns` holds each column's cells by name, one for each of `lines`.
+
+    With `keep_unreadable` the `skipped` lines are among them, all blank, and `malformed` has their cells.
+    """
 
     columns: dict[str, list[str]]
     lines: list[int]
     skipped: list[SkippedLine]
     notes: list[str]
+    malformed: dict[int, dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -99,12 +104,17 @@ def find_layout(grid: Grid, options: ReadOptions) -> Layout:
     shortest, width = sorted((last_named, shape.width))
     require_room(len(body), len(body) * width)
     summaries = _find_summaries(body)
+    if options.keep_unreadable:
+        body = dict(sorted((body | {line: [] for line in _find_blank_lines(grid, start)}).items()))
+        require_room(len(body), len(body) * width)
     lines: list[int] = []
-    rows, skipped = [], []
+    rows, skipped, misfits = [], [], {}
     for line, row in body.items():
         reason = None
-        if len(row) < shortest or (len(row) > width and any(row[last_named:])):
-            reason = f"has {len(row)} cell{'s' * (len(row) > 1)} where {shape.width} are expected"
+        if not row:
+            reason = "is blank"
+        elif len(row) < shortest or (len(row) > width and any(row[last_named:])):
+            reason = f"has {len(row)} cell{'s' if len(row) > 1 else ''} where {shape.width} are expected"
         elif not options.keep_unreadable and line in summaries:
             reason = "is a total or an average of other rows"
         elif not options.keep_unreadable and (shape.is_prose(row) or (not lines and _is_units(row))):
@@ -113,7 +123,7 @@ def find_layout(grid: Grid, options: ReadOptions) -> Layout:
             skipped.append(SkippedLine(line, reason))
             if not options.keep_unreadable:
                 continue
-            row = []  # There is no telling which cell belongs to which column.
+            misfits[line], row = row, []  # There is no telling which cell belongs to which column.
         rows.append(row if len(row) == width else (row + [""] * width)[:width])
         lines.append(line)
     header += [""] * (width - len(header))
@@ -122,7 +132,24 @@ def find_layout(grid: Grid, options: ReadOptions) -> Layout:
     limits.require_at_most(len(used), limits.COLUMNS, "columns")
     names = _name_columns([header[place] for place in used], "Unnamed" if has_header else "Column", notes)
     named = {name: columns[place] for name, place in zip(names, used, strict=True)}
-    return Layout(named, lines, skipped, notes)
+    malformed = {}
+    for line, row in misfits.items():
+        # Cells beyond the last column stay in it.
+        cells = [*(row + [""] * width)[: used[-1]], (grid.delimiter or ",").join(row[used[-1] :])]
+        malformed[line] = {name: cells[place] for name, place in zip(names, used, strict=True)}
+    return Layout(named, lines, skipped, notes, malformed)
+
+
+def _find_blank_lines(grid: Grid, start: int) -> list[int]:
+    """Those within the table, unless they are its style: a rule under the header, or double spacing."""
+    first = start + 1 if grid.delimiter in (" ", "  ", "|") else start
+    gaps = [
+        range(line + 1 + (sum(cell.count("\n") for cell in row) if grid.delimiter else 0), following)
+        for row, (line, following) in zip(grid.rows[first:], pairwise(grid.lines[first:]), strict=False)
+        if following > line + 1
+    ]
+    is_spaced = len(gaps) > 1 and len(gaps) >= _MOST_GAPS * (len(grid.lines) - first - 1)
+    return [] if is_spaced else [line for gap in gaps for line in gap]
 
 
 def _is_units(row: list[str]) -> bool:

@@ -9,11 +9,30 @@ from ...errors import InputError
 from .grid import fold, quote
 
 OTHER_MARK = {".": ",", ",": "."}
-MISSING = frozenset(
-    {"", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "nil", "missing", "nd", "n.d.", "\\n"}
-    | {"?", "-", "--", "---", "–", "—", ".", "..", "..."}
+MARKERS = frozenset(
+    {
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "nat",
+        "<na>",
+        "null",
+        "\\n",
+        "?",
+        "-",
+        "--",
+        "---",
+        "–",
+        "—",
+        ".",
+        "..",
+        "...",
+    }
     | {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
+"""What stands for a missing value among labels too. There, "none" is more likely an answer."""
+MISSING = MARKERS | {"", "none", "nil", "missing", "nd", "n.d."}
 _NARROW = {0xFF0E: ".", 0xFF0D: "-", 0x2212: "-", 0x2013: "-"}  # Full-width signs, minus and dash.
 _DOUBTFUL = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*")
 _WRITTEN = {
