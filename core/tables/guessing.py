@@ -33,6 +33,7 @@ _NEGATIVE = re.compile(
     r"0|-1?|false|n|none|fail(ed)?|neg(ative)?|bad|reject(ed)?|off|absent|no[nt]?([-_ ].*)?"
 )
 _ROWS_PER_CATEGORY = 5  # on average, where there are many: rarer labels are names or free text
+_LONGEST_LOOKUP = 12  # rows that may each be a category of their own, as the months are
 _LEAST_FILLED, _FEWEST_FILLED = 0.05, 5  # a share of the rows, and a count, for a column that is mostly blank
 
 
@@ -105,6 +106,11 @@ def require_trainable(table: Table, roles: Roles) -> None:
         if roles.kind == "classes":
             raise InputError(f"{roles.target} has only one class, {label}. Add rows of another class.")
         raise InputError(f"{roles.target} is constant, {label} in every row. Choose another target.")
+    for column in (table[name] for name in roles.inputs if not table[name].is_numeric):
+        if len(_find_distinct(column)[0]) == len(table) > _LONGEST_LOOKUP:
+            raise InputError(
+                f"{column.name} has another label in every row, so it says nothing about new rows."
+            )
     if all(len(np.unique(values)) == 1 for values in samples.inputs.T):
         raise InputError(f"Every input is constant ({', '.join(roles.inputs)}). Choose one that varies.")
 

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from boxscan.core.predicting import predict_table
+from boxscan.core.predicting import expect_inputs, predict_table
 from boxscan.core.reports import count
-from boxscan.core.tables.reading import ReadOptions, parse_typed_number
+from boxscan.core.tables.reading import parse_typed_number
 from boxscan.core.tables.table import Table
 
 from ..shared.panels import show_if_unsettled, show_trust
@@ -33,12 +33,12 @@ def show_predictions(session: Session) -> None:
             show_preview(typed)
         show_trust(project)
     st.markdown("##### Many rows")
-    options = ReadOptions(keep_unreadable=True, numeric=inputs)
+    options = expect_inputs(project)
     intake = take_file(session, "predict", options)
     if (
         intake
         and (reading := intake.reading)
-        and (answers := compute("the answers", lambda _: predict_table(project, reading.table)))
+        and (answers := compute("the answers", lambda _: predict_table(project, reading)))
     ):
         show_preview(answers)
         show_notes([f"{count(len(answers), 'row')}.", *reading.notes])
