@@ -22,16 +22,16 @@ from .keeping.disk import read_bytes
 from .keeping.paths import load_project, save_project
 from .models.network import Network
 from .optimizing import optimize
-from .predicting import predict_table
+from .predicting import expect_inputs, predict_table
 from .project import Project
 from .reports import describe_fit
 from .results import find_readout
 from .session.handover import show_project
 from .starting import start_project
-from .tables.frames import from_frame, name_column, to_frame, to_series
+from .tables.dates import DateOrder
+from .tables.frames import from_frame, name_column, read_frame, to_frame, to_series
 from .tables.guessing import find_column
-from .tables.reading import ReadOptions, read_table
-from .tables.table import Table
+from .tables.reading import Reading, ReadOptions, read_table
 
 if TYPE_CHECKING:
     import altair as alt
@@ -53,17 +53,20 @@ def fit(
     seed: int = 0,
     held_out: float = 0.0,
     positive: object = None,
+    date_order: DateOrder | None = None,
     **options: Any,
 ) -> "Result":
     """Learn the column `target` from `inputs`, by default every usable column.
 
     The other options are those of `boxscan fit`, such as `kind`, `center`, `derived`, `optimizer` and `rate`.
     """
-    frame, read, notes = _read(table)
+    frame, reading = _read(table, ReadOptions(date_order=date_order))
+    unit = "Line" if frame is None else "Row"
+    notes = (*reading.notes, *(f"{unit} {line} is left out: {reason}." for line, reason in reading.skipped))
     if isinstance(table, str | os.PathLike):
         options.setdefault("title", Path(table).stem)
     project, guesses = start_project(
-        read,
+        reading.table,
         None if target is None else name_column(target),
         inputs=None if inputs is None else list(map(name_column, _listed(inputs))),
         positive=None if positive is None else str(positive),
@@ -107,8 +110,8 @@ class Result:
     def predict(self, rows: Rows) -> pd.DataFrame:
         """The answers, on the index of `rows`. Inputs are matched by name, and other columns are ignored."""
         roles = self.project.roles
-        frame, table, _ = _read(rows, ReadOptions(keep_unreadable=True, numeric=roles.inputs))
-        answered = predict_table(self.project, table)
+        frame, reading = _read(rows, expect_inputs(self.project))
+        table, answered = reading.table, predict_table(self.project, reading)
         answers = {column.name: pd.Series(column.values) for column in answered.columns[len(table.columns) :]}
         if roles.classes:
             labels = {**_keep_labels(self.project, None), **self._labels}
@@ -117,7 +120,10 @@ class Result:
 
     def add_rows(self, rows: Rows) -> "Result":
         """Re-optimized with these rows, which are to be met, just as clicks on the plot are."""
-        roles, given = self.project.roles, _read(rows)[1]
+        roles, reading = self.project.roles, _read(rows, expect_inputs(self.project))[1]
+        given = reading.table
+        for fault in reading.faults:
+            raise InputError(f"Row {fault.row + 1} can't be added: {fault.reason}.")
         for name in (*roles.inputs, roles.target):
             find_column(given, name)
         cells = {
@@ -188,15 +194,10 @@ class Result:
         return replace(project, axes=tuple(name or next(spare) for name in named))
 
 
-def _read(
-    rows: Rows,
-    options: ReadOptions = ReadOptions(),  # noqa: B008 (it is immutable)
-) -> tuple[pd.DataFrame | None, Table, tuple[str, ...]]:
-    """The DataFrame, unless `rows` is a file; the table; and notes on how it was read."""
+def _read(rows: Rows, options: ReadOptions) -> tuple[pd.DataFrame | None, Reading]:
+    """The DataFrame, unless `rows` is a file, and how it was read."""
     if isinstance(rows, str | os.PathLike):
-        reading = read_table(read_bytes(os.fspath(rows), limits.FILE_BYTES), options)
-        skipped = (f"Line {line} is left out: {reason}." for line, reason in reading.skipped)
-        return None, reading.table, (*reading.notes, *skipped)
+        return None, read_table(read_bytes(os.fspath(rows), limits.FILE_BYTES), options)
     is_one_row = isinstance(rows, pd.Series) or (
         isinstance(rows, Mapping) and all(map(pd.api.types.is_scalar, rows.values()))
     )
@@ -204,7 +205,7 @@ def _read(
         frame = pd.DataFrame([rows] if is_one_row else rows)
     except (TypeError, ValueError) as error:
         raise InputError(f"A table is a DataFrame or the path of a file ({error})") from None
-    return frame, from_frame(frame), ()
+    return frame, read_frame(frame, options)
 
 
 def _keep_labels(project: Project, frame: pd.DataFrame | None) -> dict[str, object]:
@@ -213,7 +214,8 @@ def _keep_labels(project: Project, frame: pd.DataFrame | None) -> dict[str, obje
     if not project.roles.classes:
         return {}
     values = to_series(table[target]) if frame is None else frame.iloc[:, table.names.index(target)]
-    return {label: value for label, value in zip(table[target].labels, values, strict=True) if label}
+    labels = table[target].labels if frame is None else from_frame(values.to_frame(target))[target].labels
+    return {label: value for label, value in zip(labels, values, strict=True) if label}
 
 
 def _listed(given: Iterable[Any]) -> list[Any]:

@@ -114,13 +114,19 @@ def _add_reading_options(command: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names"
     )
+    group.add_argument(
+        "--date-order", choices=("dmy", "mdy", "ymd"), help="how to read dates such as 03/04/05"
+    )
     group.add_argument("--sheet", metavar="NAME")
     group.add_argument("--encoding", metavar="NAME")
 
 
 def _add_fit_options(fit: argparse.ArgumentParser) -> None:
     fit.add_argument("--target", required=True, metavar="COL")
-    fit.add_argument("--inputs", nargs="+", metavar="COL", help="default: every numeric column but IDs")
+    fit.add_argument(
+        "--inputs", nargs="+", metavar="COL", help="default: every usable column, but no IDs or names"
+    )
+    fit.add_argument("--keep-outliers", action="store_true", help="train on wild values such as 999999 too")
     fit.add_argument(
         "--design", default="auto", help="auto, line, quadratic, sigmoid, cubic, 8,8:tanh, power, power:K"
     )

@@ -401,12 +401,7 @@ class Project:
         return replace(
             self,
             table=self.table.with_column(old, replace(self.table[old], name=new)),
-            roles=replace(
-                roles,
-                inputs=tuple(map(rename, roles.inputs)),
-                target=rename(roles.target),
-                name=roles.name and rename(roles.name),
-            ),
+            roles=roles.renamed(old, new),
             center={rename(name): value for name, value in self.center.items()},
             slice_at={rename(name): value for name, value in self.slice_at.items()},
             axes=tuple(map(rename, self.axes)),

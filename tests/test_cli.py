@@ -81,7 +81,7 @@ def test_a_numeric_fit_needs_no_options_and_exports_as_python(boxscan):
 
 def test_table_prints_plain_csv(boxscan):
     Path("t.csv").write_bytes("Größe;Art\n1,5;ä\n2,25;NA\n".encode("cp1252"))
-    assert boxscan("table", "t.csv") == "Größe,Art\n1.5,ä\n2.25,NA\n"
+    assert boxscan("table", "t.csv") == "Größe,Art\n1.5,ä\n2.25,\n"
 
 
 def test_a_missed_goal_is_a_result(boxscan):
@@ -109,7 +109,7 @@ def test_force_leaves_a_chosen_design_that_cannot_draw_the_curve(boxscan):
         (["fit", "none.csv", "--target", "Sex"], "none.csv"),
         (["fit", "t.csv", "--target", "Sx"], "Sx"),
         (["fit", "t.csv", "--target", "Sex", "--design", "8:bogus"], "bogus"),
-        (["fit", "t.csv", "--target", "Sex", "--design", "200,200:tanh"], "5,000"),
+        (["fit", "t.csv", "--target", "Sex", "--design", "250,250:tanh"], "50,000"),
         (["fit", "t.csv", "--target", "Sex", "--inputs", "Name"], "Name"),
         (["fit", "t.csv", "--target", "Sex", "--center", "1"], "center"),
         (["fit", "t.csv", "--target", "Sex", "--seed", "-1"], "-1"),
