@@ -1,12 +1,17 @@
 """A reference curve's score belongs to the curve, and not to its spelling."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from boxscan.core.charts.palette import line_color
+from boxscan.core.charts.plot import draw_plot
 from boxscan.core.examples import load_example
 from boxscan.core.expressions.curves import parse_curve
 from boxscan.core.findings.curves import describe_curve_score, score_curve
 from boxscan.core.findings.table import tabulate_scan
+from boxscan.core.keeping.files import read_project, write_project
 from boxscan.core.optimizing import optimize
 from boxscan.core.scanning.references import check_formula
 from boxscan.core.scanning.sides import solve_curve
@@ -102,3 +107,12 @@ def test_the_download_holds_what_is_shown():
         wrong
         == ((y <= 2) == project.samples.targets).sum() + ((y == 2) & (project.samples.targets == 0)).sum()
     )
+
+
+def test_a_curve_keeps_its_color_while_others_come_and_go():
+    project = (
+        replace(load_example("cubic"), curves=()).with_curve("y = 1").with_curve("y = 2").with_curve("y = 3")
+    )
+    project = replace(project, curves=project.curves[1:]).with_curve("y = 2").with_curve("y = 4")
+    keys = draw_plot(read_project(write_project(project))).keys
+    assert [keys[f"y = {number}"][0] for number in (4, 2, 3)] == list(map(line_color, range(3)))
