@@ -385,7 +385,10 @@ class Project:
         assert isinstance(curve, Curve)
         others = [other for other in self.curves if (other.left, other.right) != (curve.left, curve.right)]
         limits.require_at_most(len(others) + 1, limits.CURVES, "reference curves")
-        return replace(self, curves=(*others, curve))
+        # A curve that is typed again keeps its color. A new one takes the first that is free.
+        colors = [other.color for other in self.curves if other not in others]
+        colors += sorted({*range(limits.CURVES)} - {other.color for other in others})
+        return replace(self, curves=(*others, replace(curve, color=colors[0])))
 
     def with_column_renamed(self, old: str, new: str) -> "Project":
         new = new.strip()

@@ -248,6 +248,6 @@ def _add_profile(figure: Figure, project: Project, drawn: Array, layers: Layers)
 
 
 def _add_curves(figure: Figure, project: Project) -> None:
-    for index, curve in enumerate(project.curves):
+    for curve in project.curves:
         lines = find_reference_lines(project, curve, figure.view)
-        figure.add_lines(lines, Style(line_color(index), 2, 7), curve.label or curve.write())
+        figure.add_lines(lines, Style(line_color(curve.color), 2, 7), curve.label or curve.write())

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -145,6 +145,7 @@ def _write_curve(curve: Curve) -> SavedCurve:
         label=curve.label,
         form=tuple(map(_write_expression, curve.form)),
         constants=list(curve.constants),
+        color=curve.color,
     )
 
 
@@ -264,7 +265,10 @@ def _build_project(saved: SavedProject) -> Project:
         challenge = Challenge(
             **{**dict(saved.challenge), "curve": _read_curve(saved.challenge.curve, names, roles.target)}
         )
-    curves = tuple(_read_curve(curve, names, roles.target) for curve in saved.curves)
+    curves = tuple(
+        replace(_read_curve(curve, names, roles.target), color=place if curve.color is None else curve.color)
+        for place, curve in enumerate(saved.curves)
+    )
     if handout := saved.handout:
         is_sound = handout.challenge is not None and handout.handout is None
         _require(

@@ -60,6 +60,7 @@ class SavedCurve(Part):
     left: Any
     right: Any
     label: str
+    color: Whole | None = None  # version 1 colored a curve by its place in the list
     form: tuple[Any, Any] | tuple[()] = ()
     constants: Annotated[list[tuple[Text, float, bool]], Field(max_length=limits.CONSTANTS + 1)] = []
 
