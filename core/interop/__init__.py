@@ -1,0 +1,1 @@
+"""Models that were trained elsewhere, and boxscan as a scikit-learn estimator."""

@@ -1,0 +1,91 @@
+"""A model that can only be asked for its answers."""
+
+import secrets
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..errors import InputError
+from ..models.predictor import Predictor
+from ..shared_types import Array
+from ..tables.encoding import Encoder
+from .answers import Meaning
+from .columns import Decoder
+from .foreign import Call, ask
+
+_BATCH_CELLS = 2_000_000  # in one call: few enough that the model's working memory stays modest
+_JITTER = 0.1  # of a column's standard deviation
+
+
+@dataclass(frozen=True, eq=False)
+class BlackBox(Predictor):
+    """It has no weights, so it is no `Model`: nothing can train, save or prove it."""
+
+    call: Call
+    meaning: Meaning
+    decoder: Decoder
+    token: bytes = field(default_factory=secrets.token_bytes)
+
+    @classmethod
+    def of(cls, call: Call, meaning: Meaning, decoder: Decoder) -> "BlackBox":
+        return cls(decoder.names, len(meaning.classes), call, meaning, decoder, encoder=decoder.encoder)
+
+    @property
+    def digest(self) -> bytes:
+        """There is no telling whether two black boxes are the same, so none shares another's results."""
+        return self.token
+
+    @property
+    def has_step_output(self) -> bool:
+        return self.classes > 0 and not self.meaning.has_probabilities
+
+    def explain_gap(self, point: Array) -> str:
+        if self.decoder.find_answerable(point[None])[0]:
+            return "the model has no answer here"
+        return "the inspected table had no such category"
+
+    def scores(self, points: Array) -> Array:
+        scores = np.full((len(points), self.output_count), np.nan)
+        rows, batch = np.flatnonzero(self.decoder.find_answerable(points)), _BATCH_CELLS // points.shape[1]
+        for start in range(0, len(rows), batch):
+            chunk = rows[start : start + batch]
+            try:
+                answers = ask(self.call, self.decoder.to_frame(points[chunk]))
+            except InputError:
+                # A plot's margin can leave a model's domain, as a negative price does a logarithm's.
+                low, high = self._box
+                is_outside = ((points[chunk] < low) | (points[chunk] > high)).any(axis=1)
+                if not is_outside.any():
+                    raise
+                if not len(chunk := chunk[~is_outside]):
+                    continue
+                answers = ask(self.call, self.decoder.to_frame(points[chunk]))
+            scores[chunk] = self.meaning.to_scores(answers)
+        return scores
+
+    @cached_property
+    def _box(self) -> tuple[Array, Array]:
+        points = self.encoder.fill(self.decoder.points)
+        is_category = [codec.encoding.is_category for codec in self.decoder.inputs]
+        return np.where(is_category, -np.inf, points.min(axis=0)), np.where(
+            is_category, np.inf, points.max(axis=0)
+        )
+
+
+def draw_nearby(points: Array, encoder: Encoder, count: int, seed: int) -> Array:
+    """New points among the rows: each starts at one row and goes some of the way to another.
+
+    Each keeps its first row's blanks, takes each category from one of the two, and stays in their box.
+    """
+    random = np.random.default_rng(seed)
+    is_category = [encoder[at].is_category for at in range(points.shape[1])]
+    first, second = points[random.integers(len(points), size=(2, count))]
+    # Squared, so that with many columns the points don't all gather in the middle.
+    share = random.random((count, 1)) ** 2
+    known = np.ma.masked_invalid(points)
+    noise = _JITTER * known.std(axis=0).filled(0.0) * random.standard_normal(first.shape)
+    blended = first + share * np.nan_to_num(second - first) + noise
+    blended = blended.clip(known.min(axis=0).filled(0.0), known.max(axis=0).filled(0.0))
+    drawn: Array = np.where(is_category, np.where(random.random(first.shape) < share, second, first), blended)
+    return drawn

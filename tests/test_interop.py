@@ -1,0 +1,299 @@
+"""Real models from scikit-learn, and plain functions, through `boxscan.inspect`."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
+from sklearn.svm import SVC, LinearSVC
+
+import boxscan
+from boxscan import InputError
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
+def make_disc(rows=400, seed=0):
+    disc = pd.DataFrame(np.random.default_rng(seed).uniform(-5, 5, (rows, 2)), columns=["x", "y"])
+    return disc.assign(side=np.where(disc.x**2 + disc.y**2 < 9, "in", "out"))
+
+
+def make_people(rows=300, seed=0):
+    """Numbers in large units, blanks, text, a number that is a code, and a name."""
+    random = np.random.default_rng(seed)
+    people = pd.DataFrame(
+        {
+            "name": [f"Person {seed}-{row}" for row in range(rows)],
+            "age": np.where(random.random(rows) < 0.1, np.nan, random.uniform(18, 80, rows)),
+            "income": random.lognormal(10, 0.5, rows),
+            "city": random.choice(["Oslo", "Lima", "Pune", "Kiel"], rows, p=[0.5, 0.3, 0.19, 0.01]),
+            "tier": random.choice([1, 2, 3], rows),
+        }
+    )
+    score = (people.age.fillna(30) - 50) / 10 + 2 * (people.city == "Lima") - 2 * (people.tier == 2)
+    return people.assign(buys=np.where(score + random.normal(0, 0.5, rows) > 0, "yes", "no"))
+
+
+def prepare_people():
+    return make_column_transformer(
+        (make_pipeline(SimpleImputer(), StandardScaler()), ["age", "income"]),
+        (OneHotEncoder(handle_unknown="ignore"), ["city", "tier"]),
+    )
+
+
+DISC, PEOPLE = make_disc(), make_people()
+XY, WIDER = DISC[["x", "y"]], 3 * make_disc(seed=1)[["x", "y"]]
+SECTORS = np.digitize(np.arctan2(DISC.y, DISC.x), [-1, 1]) * 10
+
+
+def list_probabilities(result, rows):
+    return result.predict(rows).filter(like="p_").to_numpy()
+
+
+def assert_boundary_is_the_models(result, predict):
+    """Just to either side of the line's vertices, the model itself gives different classes."""
+    points = result.boundary()[["x", "y"]].to_numpy()
+    assert len(points) > 100
+    offsets = 2e-3 * np.array([[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [-1, -1], [1, -1], [-1, 1]])
+    around = np.array([predict(pd.DataFrame(points + offset, columns=["x", "y"])) for offset in offsets])
+    assert (around != around[0]).any(axis=0).mean() > 0.99
+
+
+@pytest.mark.parametrize(
+    ("model", "labels"),
+    [
+        (LogisticRegression(), DISC.x + 2 * DISC.y > 1),
+        (make_pipeline(MinMaxScaler(), PCA(), LogisticRegression()), SECTORS),
+        (make_pipeline(StandardScaler(), MLPClassifier((8, 5), max_iter=30, random_state=0)), DISC.side),
+        (
+            GridSearchCV(MLPClassifier(4, "logistic", max_iter=9, random_state=0), {"alpha": [1]}, cv=2),
+            SECTORS,
+        ),
+    ],
+)
+def test_plain_classifiers_come_in_whole_and_can_be_saved(model, labels, tmp_path):
+    result = boxscan.inspect(model.fit(XY, labels), XY, labels)
+    assert result.is_whole
+    assert result.predict(WIDER).prediction.tolist() == model.predict(WIDER).tolist()
+    result.save(tmp_path / "model.json")
+    for each in (result, boxscan.load(tmp_path / "model.json")):
+        assert np.abs(list_probabilities(each, WIDER[["y", "x"]]) - model.predict_proba(WIDER)).max() < 1e-9
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        LinearRegression(),
+        TransformedTargetRegressor(
+            MLPRegressor(hidden_layer_sizes=6, max_iter=20), transformer=StandardScaler()
+        ),
+    ],
+)
+def test_regressors_on_arrays_come_in_whole(model):
+    rows = XY.to_numpy()
+    result = boxscan.inspect(model.fit(rows, 500 + 40 * rows[:, 0] * rows[:, 1]), rows)
+    assert result.is_whole
+    assert np.allclose(
+        result.predict(WIDER.set_axis(["x1", "x2"], axis=1)).prediction, model.predict(WIDER.values)
+    )
+
+
+def test_a_margin_is_not_passed_off_as_a_probability():
+    labels = DISC.x > DISC.y
+    result = boxscan.inspect(LinearSVC().fit(XY, labels), XY, labels)
+    assert result.is_whole
+    assert set(list_probabilities(result, WIDER).ravel()) == {0, 1}
+
+
+def test_a_pipeline_that_encodes_its_own_columns_comes_in_whole_and_stays_so_after_a_click(tmp_path):
+    model = make_pipeline(
+        prepare_people(), MLPClassifier(6, "tanh", solver="lbfgs", max_iter=30, random_state=0)
+    )
+    model.fit(PEOPLE.drop(columns="buys"), PEOPLE.buys)
+    # Kiel is known to the model and missing from the table, and Rome is known to neither.
+    result = boxscan.inspect(model, PEOPLE[PEOPLE.city != "Kiel"].iloc[:, ::-1], "buys")
+    assert result.is_whole
+    assert result.project.roles.inputs == ("age", "income", "city", "tier")
+    new = make_people(seed=1).drop(columns="buys")
+    new.loc[:5, "city"], new.loc[6:9, "city"] = "Rome", "Kiel"
+    met = new.dropna().tail(1)
+    result.add_rows(met.assign(buys=model.predict(met))).save(tmp_path / "model.json")
+    moved = boxscan.Result(result.project.with_center([20, 1e4, 0, 0]))
+    for each in (result, boxscan.load(tmp_path / "model.json"), moved):
+        assert np.abs(list_probabilities(each, new) - model.predict_proba(new)).max() < 1e-9
+
+
+def test_a_click_on_an_imported_network_is_met_and_leaves_the_rest():
+    model = MLPClassifier(8, "tanh", solver="lbfgs", max_iter=60, random_state=0).fit(XY, DISC.side)
+    click = pd.DataFrame({"x": [3.4], "y": [0.0], "side": ["in"]})
+    assert model.predict(click[["x", "y"]]) == "out"
+    clicked = boxscan.inspect(model, DISC, "side").add_rows(click)
+    assert clicked.predict(click).prediction[0] == "in"
+    far = XY[XY.x < 0]
+    assert np.abs(list_probabilities(clicked, far) - model.predict_proba(far)).max() < 0.01
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        SVC(),
+        MLPClassifier(12, "tanh", solver="lbfgs", alpha=0.1, max_iter=100, random_state=0),
+        RandomForestClassifier(15, random_state=0),
+    ],
+)
+def test_the_boundary_of_a_disc_is_the_models(model):
+    result = boxscan.inspect(model.fit(XY, DISC.side), DISC, "side")
+    assert_boundary_is_the_models(result, model.predict)
+
+
+@pytest.mark.parametrize(
+    ("model", "labels"),
+    [
+        (FixedThresholdClassifier(LogisticRegression(C=0.01), threshold=0.8), DISC.x > DISC.y),
+        (SVC(), SECTORS),
+    ],
+)
+def test_the_boundary_is_that_of_predict_where_scores_would_say_otherwise(model, labels):
+    assert_boundary_is_the_models(boxscan.inspect(model.fit(XY, labels), XY), model.predict)
+
+
+def test_boosting_on_a_table_with_categories():
+    people = PEOPLE.drop(columns="name").astype({"city": "category"})
+    rows = people.drop(columns="buys")
+    model = HistGradientBoostingClassifier(max_iter=15, categorical_features=["city", "tier"])
+    result = boxscan.inspect(model.fit(rows, people.buys), people, "buys")
+    assert not result.is_whole
+    assert np.abs(list_probabilities(result, rows) - model.predict_proba(rows)).max() < 1e-9
+    assert result.project.model.encoder[3].categories == ("1", "2", "3")
+
+
+def test_what_only_looks_linear_stays_a_black_box():
+    counts = np.exp(DISC.x / 3).round()
+    clipped = make_pipeline(MinMaxScaler(clip=True), LinearRegression())
+    for model in (PoissonRegressor(), clipped):
+        result = boxscan.inspect(model.fit(XY, counts), XY)
+        assert not result.is_whole
+        assert np.allclose(result.predict(WIDER).prediction, model.predict(WIDER))
+
+
+def test_a_model_that_fails_in_the_plots_margin_is_still_drawn():
+    rows = XY + 5.01
+    model = make_pipeline(FunctionTransformer(np.log), LogisticRegression()).fit(rows, DISC.x > DISC.y)
+    assert len(boxscan.inspect(model, rows).boundary()) > 50
+
+
+def test_a_function_is_asked_in_few_batches():
+    sizes = []
+
+    def inside(frame):
+        sizes.append(len(frame))
+        return frame.x**2 + frame.y**2 < 9
+
+    result = boxscan.inspect(inside, XY)
+    assert len(sizes) <= 3
+    assert np.abs(np.hypot(*result.boundary()[["x", "y"]].to_numpy().T) - 3).max() < 1e-3
+    assert len(sizes) < 100
+    assert result.predict({"x": 0, "y": 0}).prediction.tolist() == [True]
+
+
+def test_a_function_gets_the_types_that_the_table_has():
+    rows = PEOPLE.drop(columns=["age", "buys"]).assign(
+        member=PEOPLE.tier > 1, since=pd.date_range("2020-01-01", periods=len(PEOPLE), tz="Europe/Oslo")
+    )
+
+    def price(frame):
+        rate = np.array([0, 5, 7, 20])[frame.tier] + frame.city.str.len() * ~frame.member
+        return rate * frame.income / 100 + frame.since.dt.day + 0 * frame.name.str.len()
+
+    result = boxscan.inspect(price, rows)
+    assert "name" not in result.project.roles.inputs
+    assert np.allclose(result.predict(rows).prediction, price(rows))
+    result.plot("income", "tier").to_dict()
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda frame: 1 / (1 + np.exp(frame.x**2 + frame.y**2 - 9)),
+        lambda frame: frame.x**2 + frame.y**2 - 9,
+        lambda frame: np.column_stack([9 - frame.x**2, frame.y**2]),
+        lambda frame: np.where(frame.x**2 + frame.y**2 < 9, -1, 1),
+        lambda frame: ["in" if x * x + y * y < 9 else "out" for x, y in frame.to_numpy()],
+        lambda frame: pd.DataFrame({"out": frame.y**2, "in": 9 - frame.x**2}),
+    ],
+)
+def test_every_way_to_give_a_class_is_understood(function):
+    assert boxscan.inspect(function, DISC, "side").predict(DISC).prediction.tolist() == DISC.side.tolist()
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (lambda frame: frame.z, "raised AttributeError.*'z'"),
+        (lambda frame: np.log(frame.x), r"NaN or infinity for \d+ of the table's rows"),
+        (lambda frame: frame.x.sum(), "Given 400 rows, the model returned a single float64"),
+        (lambda frame: frame.to_numpy().T, r"shape \(2, 400\)"),
+        (lambda frame: np.random.default_rng().random(len(frame)), "different answers"),
+        (lambda frame: frame.x - frame.x.mean(), "its own row alone"),
+        (SVC(), "isn't fitted yet"),
+        (SVC, "is a class"),
+        (DISC, "is no model"),
+        (StandardScaler().fit(XY), "has no predict"),
+        (LinearRegression().fit(XY.rename(columns={"y": "z"}), DISC.x), "the table lacks: z"),
+        (LinearRegression().fit(np.eye(3), [1, 2, 3]), "takes 3 columns, and there are 2"),
+        (LinearRegression().fit(XY, DISC.x), "predicts a number, and the column side holds text"),
+        (SVC().fit(XY, SECTORS), "3 classes, which don't match these 2"),
+    ],
+)
+def test_a_model_that_misbehaves_gets_a_clear_error(model, message):
+    with pytest.raises(InputError, match=message):
+        boxscan.inspect(model, DISC, "side")
+
+
+def test_a_result_outlives_a_refit_of_its_model():
+    model = SVC().fit(XY, DISC.side)
+    result, before = boxscan.inspect(model, XY), clone(model).fit(XY, DISC.side)
+    model.fit(XY, DISC.x > 0)
+    assert result.predict(WIDER).prediction.tolist() == before.predict(WIDER).tolist()
+
+
+def test_a_black_box_says_what_it_cannot_do_and_its_imitation_can(tmp_path):
+    model = SVC().fit(XY, DISC.side)
+    result, path = boxscan.inspect(model, DISC, "side"), tmp_path / "model.json"
+    for attempt in (lambda: result.save(path), lambda: result.add_rows(DISC.head(1)), result.plot_network):
+        with pytest.raises(InputError, match=r"not its weights.*imitate"):
+            attempt()
+    imitation = result.imitate("quadratic")
+    imitation.save(path)
+    stated = float(imitation.notes[0].split("Agreement: ")[1].split("%")[0]) / 100
+    measured = (boxscan.load(path).predict(WIDER / 3).prediction == model.predict(WIDER / 3)).mean()
+    assert 0.97 < stated < 1
+    assert abs(stated - measured) < 0.02
+
+
+def test_the_libraries_stay_optional():
+    script = """
+import sys
+sys.modules.update(sklearn=None, torch=None, onnx=None)
+import boxscan
+assert len(boxscan.inspect(lambda f: f.a > f.b, {"a": [0.5, 2, 3], "b": [1, 0.5, 4]}).boundary())
+for attempt in (lambda: boxscan.Classifier, lambda: boxscan.inspect("model.onnx", {"a": [1]})):
+    try:
+        attempt()
+    except boxscan.InputError as error:
+        print(error)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert 'pip install ".[sklearn]"' in done.stdout
+    assert 'pip install ".[onnx]"' in done.stdout
