@@ -12,17 +12,24 @@ from typing import TYPE_CHECKING
 __path__ = [str(Path(__file__).parent)]
 
 _HOMES = {
+    "Classifier": "interop.estimators",
     "InputError": "errors",
+    "Regressor": "interop.estimators",
     "Result": "api",
     "example": "api",
     "fit": "api",
+    "inspect": "interop.inspection",
     "load": "api",
 }
-__all__ = ["InputError", "Result", "example", "fit", "load"]
+# The estimators are left out, so that `import *` works without scikit-learn.
+__all__ = ["InputError", "Result", "example", "fit", "inspect", "load"]
 
 if TYPE_CHECKING:
     from .core.api import Result, example, fit, load
     from .core.errors import InputError
+    from .core.interop.estimators import Classifier as Classifier
+    from .core.interop.estimators import Regressor as Regressor
+    from .core.interop.inspection import inspect
 else:
 
     def __getattr__(name):
@@ -33,4 +40,4 @@ else:
 
 
 def __dir__() -> list[str]:
-    return list(_HOMES)
+    return __all__

@@ -60,7 +60,7 @@ def fit(
 
     The other options are those of `boxscan fit`, such as `kind`, `center`, `derived`, `optimizer` and `rate`.
     """
-    frame, reading = _read(table, ReadOptions(date_order=date_order))
+    frame, reading = read_rows(table, ReadOptions(date_order=date_order))
     unit = "Line" if frame is None else "Row"
     notes = (*reading.notes, *(f"{unit} {line} is left out: {reason}." for line, reason in reading.skipped))
     if isinstance(table, str | os.PathLike):
@@ -68,7 +68,7 @@ def fit(
     project, guesses = start_project(
         reading.table,
         None if target is None else name_column(target),
-        inputs=None if inputs is None else list(map(name_column, _listed(inputs))),
+        inputs=None if inputs is None else list(map(name_column, listed(inputs))),
         positive=None if positive is None else str(positive),
         design=design,
         aim=aim,
@@ -76,7 +76,7 @@ def fit(
         held_out=held_out,
         **options,
     )
-    return Result(optimize(project)[0], (*notes, *guesses), _keep_labels(project, frame))
+    return Result(optimize(project)[0], (*notes, *guesses), keep_labels(project, frame))
 
 
 def example(name: str = "cubic") -> "Result":
@@ -110,17 +110,17 @@ class Result:
     def predict(self, rows: Rows) -> pd.DataFrame:
         """The answers, on the index of `rows`. Inputs are matched by name, and other columns are ignored."""
         roles = self.project.roles
-        frame, reading = _read(rows, expect_inputs(self.project))
+        frame, reading = read_rows(rows, expect_inputs(self.project))
         table, answered = reading.table, predict_table(self.project, reading)
         answers = {column.name: pd.Series(column.values) for column in answered.columns[len(table.columns) :]}
         if roles.classes:
-            labels = {**_keep_labels(self.project, None), **self._labels}
+            labels = {**keep_labels(self.project, None), **self._labels}
             answers["prediction"] = answers["prediction"].map(labels)
         return pd.DataFrame(answers).set_axis(range(len(table)) if frame is None else frame.index)
 
     def add_rows(self, rows: Rows) -> "Result":
         """Re-optimized with these rows, which are to be met, just as clicks on the plot are."""
-        roles, reading = self.project.roles, _read(rows, expect_inputs(self.project))[1]
+        roles, reading = self.project.roles, read_rows(rows, expect_inputs(self.project))[1]
         given = reading.table
         for fault in reading.faults:
             raise InputError(f"Row {fault.row + 1} can't be added: {fault.reason}.")
@@ -147,7 +147,7 @@ class Result:
     def plot(self, x: Hashable = None, y: Hashable = None, curves: Iterable[str] = ()) -> "alt.LayerChart":
         """The rows and the model over two inputs, with reference `curves` such as "y = x + 1"."""
         project = self._plotting(x, y)
-        for text in _listed(curves):
+        for text in listed(curves):
             project = project.with_curve(text)
         return _to_chart(draw_plot(project))
 
@@ -194,7 +194,7 @@ class Result:
         return replace(project, axes=tuple(name or next(spare) for name in named))
 
 
-def _read(rows: Rows, options: ReadOptions) -> tuple[pd.DataFrame | None, Reading]:
+def read_rows(rows: Rows, options: ReadOptions) -> tuple[pd.DataFrame | None, Reading]:
     """The DataFrame, unless `rows` is a file, and how it was read."""
     if isinstance(rows, str | os.PathLike):
         return None, read_table(read_bytes(os.fspath(rows), limits.FILE_BYTES), options)
@@ -208,7 +208,7 @@ def _read(rows: Rows, options: ReadOptions) -> tuple[pd.DataFrame | None, Readin
     return frame, read_frame(frame, options)
 
 
-def _keep_labels(project: Project, frame: pd.DataFrame | None) -> dict[str, object]:
+def keep_labels(project: Project, frame: pd.DataFrame | None) -> dict[str, object]:
     """Each class as the table has it, so that a prediction equals the value that it predicts."""
     table, target = project.table, project.roles.target
     if not project.roles.classes:
@@ -218,7 +218,7 @@ def _keep_labels(project: Project, frame: pd.DataFrame | None) -> dict[str, obje
     return {label: value for label, value in zip(labels, values, strict=True) if label}
 
 
-def _listed(given: Iterable[Any]) -> list[Any]:
+def listed(given: Iterable[Any]) -> list[Any]:
     return [given] if isinstance(given, str) else list(given)
 
 

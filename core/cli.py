@@ -91,6 +91,13 @@ def _build_parser() -> argparse.ArgumentParser:
         "--contradicting", choices=("relabel", "drop"), help="what to do with rows against the curve"
     )
 
+    taking = add("import", "make a project of an ONNX network, from its weights", "model", "file")
+    taking.add_argument("--target", required=True, metavar="COL")
+    taking.add_argument("--save", required=True, metavar="PROJECT")
+    taking.add_argument("--inputs", nargs="+", metavar="COL", help="in the model's order; default: FILE's")
+    taking.add_argument("--classes", nargs="+", metavar="CLASS", help="in the model's order; default: sorted")
+    taking.add_argument("--kind", choices=("classes", "number"))
+
     mark = add("mark", "score returned challenges, each on a fresh fit")
     mark.add_argument("projects", nargs="+", metavar="PROJECT")
     mark.add_argument(

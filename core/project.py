@@ -260,6 +260,8 @@ class Project:
             for at, name in enumerate(old.inputs)
         )
         encoder = fit_encoder(self.table, roles, self.model.encoder if is_same_input else None)
+        if is_same_input and self.pretrained:
+            encoder = self.model.encoder  # Regrouping its categories would change its answers.
         model = (
             self.model.with_encoder(encoder)
             if is_same_input
@@ -349,7 +351,9 @@ class Project:
     def with_center(self, center: Sequence[float] | None = None) -> "Project":
         """Move the pinned center, by default to the rows' present mean."""
         center = tuple(_round_means(self.samples.inputs, self.model.encoder) if center is None else center)
-        model = replace(self.model, center=center) if isinstance(self.model, Network) else self.model
+        model = self.model
+        if isinstance(model, Network):
+            model = model.recentered(center) if self.pretrained else replace(model, center=center)
         return replace(
             self, center=dict(zip(self.roles.inputs, center, strict=True)), model=model, outcome=None
         )

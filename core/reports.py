@@ -41,23 +41,28 @@ def describe_growth(project: Project) -> list[str]:
     return [f"{subject} can't reach {rows} and leave the rest in place, so {added} added."]
 
 
+def describe_task(project: Project) -> str:
+    roles = project.roles
+    return f"{roles.target} from {', '.join(roles.inputs)}, on {count(len(project.split[0]), 'row')}"
+
+
+def describe_errors(project: Project, *, held_out: bool = False) -> str:
+    mse, wrong = measure_fit(project, held_out=held_out)
+    return f"MSE {mse:.6g}" if wrong is None else f"MSE {format_mse(mse)}, {count(wrong, 'row')} wrong"
+
+
 def describe_fit(project: Project) -> list[str]:
     """What was fitted, and how well."""
-    roles, (training, held), outcome = project.roles, project.split, project.outcome
-
-    def errors(*, held_out: bool) -> str:
-        mse, wrong = measure_fit(project, held_out=held_out)
-        return f"MSE {mse:.6g}" if wrong is None else f"MSE {format_mse(mse)}, {count(wrong, 'row')} wrong"
-
+    held, outcome = project.split[1], project.outcome
     lines = [
-        f"{roles.target} from {', '.join(roles.inputs)}, on {count(len(training), 'row')}",
+        describe_task(project),
         f"Design: {describe_design(project)}. Aim: {project.chosen_aim}.",
         *describe_growth(project),
         *describe_trust(project),
-        f"Training rows: {errors(held_out=False)}",
+        f"Training rows: {describe_errors(project)}",
     ]
     if len(held):
-        lines.append(f"Held out, {count(len(held), 'row')}: {errors(held_out=True)}")
+        lines.append(f"Held out, {count(len(held), 'row')}: {describe_errors(project, held_out=True)}")
     if outcome:
         lines.append(f"{TITLES[outcome.stop]}. {outcome.explanation}")
     return lines

@@ -9,7 +9,7 @@ LAYERS = """
     errors shared_types limits caching
     expressions tables models fitting scanning formulas analysis challenges
     project starting design_search optimizing results examples edits predicting table_warnings
-    trust reports findings homework keeping session charts lessons interop commands api cli
+    trust reports findings homework keeping session charts lessons api interop commands cli
 """.split()  # noqa: SIM905
 
 

@@ -152,6 +152,15 @@ class Network(Model):
         parameters = np.where(is_new, 0.0, self.parameters[kept])
         return replace(self, encoder=encoder, graph=graph, parameters=parameters, locked=self.locked[kept])
 
+    def recentered(self, center: Sequence[float]) -> Self:
+        """The same function, measured from another center. The biases make up for the move."""
+        moves = np.zeros(len(self.graph.nodes) + 1)  # the last is for BIAS
+        for at, (old, new) in enumerate(zip(self.center, center, strict=True)):
+            moves[self.owners.index(at)] = 0.0 if self.encoder[at].is_category else new - old
+        (sources, targets), parameters = self.graph.ends, self.parameters.copy()
+        parameters[sources == BIAS] += np.bincount(targets, parameters * moves[sources])[targets[0] :]
+        return replace(self, parameters=parameters, center=tuple(center))
+
     def with_weights(self, weights: dict[str, float], *, others: float | None = None) -> Self:
         """Set parameters by name ("B1→B3", "B9 bias"), and all the `others` if given."""
         parameters = self.parameters.copy() if others is None else np.full_like(self.parameters, others)
