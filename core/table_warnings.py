@@ -5,41 +5,50 @@ import numpy as np
 from .caching import remember
 from .project import Project
 from .tables.encoding import Encoder
+from .tables.guessing import explain_unused
 from .tables.leaks import find_leaks
 from .tables.outliers import find_wild_values
 from .tables.roles import Roles, counts_as_blank, find_usable_rows, fit_encoder, mask_set_aside, name_rows
-from .tables.table import Table, spell_number
+from .tables.table import Column, Table, spell_number
 
 _MOST_NAMED = 5
 
 
 def list_table_warnings(project: Project) -> list[str]:
     """Sentences on inputs that may give the answer away, wild values, rare categories and blanks."""
-    return describe_table_use(project.table, project.roles, project.model.encoder)
+    warnings, remarks = _describe(project.table, project.roles, project.model.encoder)
+    return [*warnings, *remarks]
 
 
-def describe_table_use(table: Table, roles: Roles, encoder: Encoder | None = None) -> list[str]:
-    """The same, for a table that is no project yet."""
+def describe_table_use(table: Table, roles: Roles) -> tuple[list[str], list[str]]:
+    """For choosing the roles: what calls for a decision, and remarks, such as why a column is no input."""
+    warnings, remarks = _describe(table, roles, None)
+    unused = remember(("unused columns", table.digest, roles), lambda: explain_unused(table, roles))
+    return list(warnings), [*unused, *remarks]
 
-    def describe() -> tuple[str, ...]:
+
+def _describe(table: Table, roles: Roles, encoder: Encoder | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    def describe() -> tuple[tuple[str, ...], tuple[str, ...]]:
         used = encoder or fit_encoder(table, roles)
         return (
-            *_describe_leaks(table, roles),
-            *_describe_wild_values(table, roles),
-            *_describe_rare_categories(roles, used),
-            *_describe_blanks(table, roles, used),
+            (*_describe_leaks(table, roles), *_describe_wild_values(table, roles)),
+            (*_describe_rare_categories(roles, used), *_describe_blanks(table, roles, used)),
         )
 
-    return list(remember(("table warnings", table.digest, roles, encoder), describe))
+    return remember(("table warnings", table.digest, roles, encoder), describe)
 
 
 def list_wild_values(table: Table, roles: Roles) -> list[tuple[str, float]]:
     """The wild values in the columns that have a role, whether or not they are set aside."""
-    found = ((name, value) for name in roles.measured for value in find_wild_values(table[name]))
+    found = ((name, value) for name in roles.measured for value in _find_wild(table[name]))
     present = (
         pair for pair in roles.set_aside if pair[0] in roles.measured and pair[1] in table[pair[0]].values
     )
     return list(dict.fromkeys([*present, *found]))
+
+
+def _find_wild(column: Column) -> tuple[float, ...]:
+    return remember(("wild values", column.digest), lambda: find_wild_values(column))
 
 
 def _list_some(names: list[str]) -> str:

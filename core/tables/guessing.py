@@ -59,31 +59,36 @@ def guess_roles(
     wild = tuple((column.name, value) for column in table.columns for value in find_wild_values(column))
     kind = kind or ("classes" if positive is not None or _holds_classes(goal) else "number")
     if not chosen:
-        chosen, reasons = _guess_inputs(table, others, goal, kind)
+        reasons = _find_reasons(table, others, goal, kind)
+        chosen = _guess_inputs(others, goal, reasons)
     name = _guess_name([column for column in others if column.name not in chosen])
     roles = Roles(chosen, goal.name, kind, name=name, set_aside=() if keep_outliers else wild)
     roles = roles.checked_against(table)
     if positive is not None or len(roles.classes) == 2:
         roles = replace(roles, classes=_order_classes(roles, goal, positive))
-    notes = [
-        f"{column} is not an input: it {reason}."
-        for column, reason in reasons.items()
-        if column != name or table[column].is_numeric
-    ]
-    return roles, tuple(notes)
+    return roles, _word_reasons(table, roles, reasons)
 
 
-def change_target(table: Table, old: Roles, target: str) -> tuple[Roles, tuple[str, ...]]:
-    """Roles for another target, and notes. The former target doesn't become an input, unless none is left."""
+def change_target(table: Table, old: Roles, target: str) -> Roles:
+    """The former target doesn't become an input, unless no other is left. Inputs that leak are dropped."""
     kept = [name for name in old.inputs if name != target]
     leaks = find_leaks(table, kept, target, has_classes=_holds_classes(table[target]))
-    reasons = {name: leak.reason for name, leak in leaks.items() if leak.is_certain}
-    inputs = [name for name in kept if name not in reasons]
-    roles, notes = guess_roles(table, target=target, inputs=inputs)
-    if inputs:
-        reasons |= {} if target == old.target else {old.target: "was the target"}
-        notes = tuple(f"{name} is not an input: it {reason}." for name, reason in reasons.items())
-    return replace(roles, set_aside=old.set_aside), notes
+    inputs = [name for name in kept if not (name in leaks and leaks[name].is_certain)]
+    return replace(guess_roles(table, target=target, inputs=inputs)[0], set_aside=old.set_aside)
+
+
+def explain_unused(table: Table, roles: Roles) -> tuple[str, ...]:
+    """Notes on the columns that are no inputs, and wouldn't be by default either."""
+    others = [column for column in table.columns if column.name != roles.target]
+    return _word_reasons(table, roles, _find_reasons(table, others, table[roles.target], roles.kind))
+
+
+def _word_reasons(table: Table, roles: Roles, reasons: dict[str, str]) -> tuple[str, ...]:
+    return tuple(
+        f"{name} is not an input: it {reasons[name]}."
+        for name in table.names
+        if name in reasons and name not in roles.inputs and (name != roles.name or table[name].is_numeric)
+    )
 
 
 def find_column(table: Table, name: str) -> Column:
@@ -212,17 +217,18 @@ def _explain_leaving_out(column: Column) -> str | None:
     return None if recurs and not _REMARK_NAME.fullmatch(name) else "holds names or free text"
 
 
-def _guess_inputs(
-    table: Table, columns: list[Column], target: Column, kind: Kind
-) -> tuple[tuple[str, ...], dict[str, str]]:
-    """The inputs, and the reason for leaving out each other column."""
+def _find_reasons(table: Table, columns: list[Column], target: Column, kind: Kind) -> dict[str, str]:
+    """Why some of `columns` are no inputs by default."""
     reasons = {column.name: reason for column in columns if (reason := _explain_leaving_out(column))}
     usable = [column.name for column in columns if column.name not in reasons]
     leaks = find_leaks(table, usable, target.name, has_classes=kind == "classes")
     if certain := {name: leak.reason for name, leak in leaks.items() if leak.is_certain}:
         reasons |= certain if len(certain) < len(usable) else {}
     repeats = find_repeats([column for column in columns if column.name not in reasons])
-    reasons |= {name: f"repeats {first}" for name, first in repeats.items()}
+    return reasons | {name: f"repeats {first}" for name, first in repeats.items()}
+
+
+def _guess_inputs(columns: list[Column], target: Column, reasons: dict[str, str]) -> tuple[str, ...]:
     inputs = [column for column in columns if column.name not in reasons]
     if not inputs:
         numeric = [column for column in columns if column.is_numeric and not column.blank.all()]
@@ -231,8 +237,7 @@ def _guess_inputs(
     if not inputs:
         why = "; ".join(f"{name} {reason}" for name, reason in list(reasons.items())[:5])
         raise InputError(f"No column is left as an input for the target {target.name}: {why}.")
-    names = tuple(column.name for column in inputs)
-    return names, {c.name: reasons[c.name] for c in columns if c.name not in names}
+    return tuple(column.name for column in inputs)
 
 
 def _guess_name(columns: list[Column]) -> str | None:
