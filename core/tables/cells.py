@@ -156,4 +156,6 @@ def build_labels(name: str, cells: list[str], *, merge: bool, keep_markers: bool
             if others:
                 labels |= dict.fromkeys(others, labels[usual])
                 notes.append(f"In {name}, {', '.join(map(quote, others[:5]))} became {quote(usual)}.")
-    return Column(name, np.array([labels.get(cell, "") for cell in cells], object)), notes
+    return Column(
+        name, np.array([labels.get(cell, "") for cell in cells], object), markers=tuple(markers)
+    ), notes

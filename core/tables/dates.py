@@ -11,6 +11,7 @@ DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 ORDERS: dict[DateOrder, str] = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 EPOCH = datetime(1970, 1, 1)
 _FIRST_DAY, _LAST_DAY = (datetime.min - EPOCH).days, (datetime.max - EPOCH).days
+_WEEK = 7
 _PIVOT = 69  # as in POSIX, the year 68 is 2068 and 69 is 1969
 _MONTH_NAMES = (  # English, German, French, Spanish, Italian, Portuguese and Dutch
     "january januar jänner janvier enero gennaio janeiro januari",
@@ -122,3 +123,9 @@ def spell_date(days: float) -> str:
         return ""
     text = to_datetime(days).isoformat(" ", "milliseconds")
     return text.removesuffix(" 00:00:00.000").removesuffix(":00.000").removesuffix(".000")
+
+
+def snap_date(days: float, span: float) -> float:
+    """A place that was pointed at within a `span` of days: to the day, or for a short span to the second."""
+    parts = 1 if span > _WEEK else 1_440 if span > 1 / 24 else 86_400
+    return round(days * parts) / parts

@@ -15,9 +15,9 @@ import numpy as np
 from ..errors import InputError
 from ..expressions.tree import BLANK, Category, Expression, Number, Variable, add, call
 from ..shared_types import Array
-from .dates import DateOrder, spell_date
+from .dates import DateOrder, snap_date, spell_date
 from .formats.grid import fold
-from .formats.numerals import MARKERS, is_missing, read_number
+from .formats.numerals import MARKERS, is_missing, parse_typed_number, read_number
 from .table import Cell, Column, Table, spell_number
 
 UNSEEN = -1
@@ -108,6 +108,30 @@ class Encoding:
         if self.is_category:
             return str(self.decode(value) or "")
         return spell_date(value) if self.kind == "date" else spell_number(value)
+
+    def spell_briefly(self, value: float) -> str:
+        return f"{value:.6g}" if self.kind == "number" else self.spell(value) or "blank"
+
+    def read(self, text: str) -> float:
+        """A typed value as its part of a point. It can't be blank, or a category that is unknown."""
+        if self.kind == "number":
+            value = parse_typed_number(text)
+        else:
+            value = float(self.encode(Column("of this axis", np.array([text.strip()], object)))[0])
+        if self.is_category and not value >= 0:
+            raise InputError(f"Type one of: {', '.join(self.categories[:_MOST_GROUPS])}.")
+        if math.isnan(value):
+            raise InputError(f"Type a {self.kind}.")
+        return value
+
+    def list_stops(self, low: float, high: float, count: int) -> list[float]:
+        """Values for a slider: every category, or about `count` round ones from `low` to `high`."""
+        if self.is_category:
+            return list(map(float, range(max(1, len(self.categories)))))
+        stops = np.linspace(low, high, count).tolist()
+        if self.kind == "number":
+            return sorted({float(f"{stop:.6g}") for stop in stops})
+        return sorted({snap_date(stop, high - low) for stop in stops})
 
     def find_typical(self, values: Array) -> float:
         """The median of `values`, or their commonest category. It is never NaN."""

@@ -48,7 +48,10 @@ def read_table(
     _require_sound_cells(layout, is_workbook=bool(grid.sheets))
     reader = ColumnReader(layout.columns, layout.lines, options, grid.delimiter)
     columns = reader.read(lambda share, doing: progress(_SPLITTING + (1 - _SPLITTING) * share, doing))
-    table = Table(tuple(columns.values()), np.array(layout.lines, int), np.zeros(len(layout.lines), bool))
+    placed = (
+        replace(column, place=place) for column, place in zip(columns.values(), layout.places, strict=True)
+    )
+    table = Table(tuple(placed), np.array(layout.lines, int), np.zeros(len(layout.lines), bool))
     reading = Reading(table, (*grid.notes, *layout.notes, *reader.notes), sheets=grid.sheets)
     if not options.keep_unreadable:
         return without_faulty_rows(reading, reader.faults, layout.skipped)

@@ -29,12 +29,17 @@ class Column:
     `spellings` holds how a file wrote the numbers of a column with few distinct values ("-1.0", "01"),
     so that they keep their look when they serve as classes. A column of dates has a `date_order`, in which
     typed dates are read, and its values are days since 1970-01-01.
+
+    For formulas that go beside the person's own sheet: `place` is the column's index there, and `markers` are
+    the labels, such as NA, that were read as blanks.
     """
 
     name: str
     values: Array
     spellings: Mapping[float, str] = field(default_factory=dict)
     date_order: DateOrder | None = None
+    place: int | None = None
+    markers: tuple[str, ...] = ()
 
     @property
     def is_numeric(self) -> bool:

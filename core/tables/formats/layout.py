@@ -19,7 +19,7 @@ _SUMMARY = re.compile(r"((grand|sub)?totals?|summe|sum|gesamt|mean|average):?")
 
 @dataclass(frozen=True)
 class Layout:
-    """`columns` holds each column's cells by name, one for each of `lines`.
+    """`columns` holds each column's cells by name, one for each of `lines`, and `places` its index.
 
     With `keep_unreadable` the `skipped` lines are among them, all blank, and `malformed` has their cells.
     """
@@ -29,6 +29,7 @@ class Layout:
     skipped: list[SkippedLine]
     notes: list[str]
     malformed: dict[int, dict[str, str]]
+    places: list[int]
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ def find_layout(grid: Grid, options: ReadOptions) -> Layout:
         # Cells beyond the last column stay in it.
         cells = [*(row + [""] * width)[: used[-1]], (grid.delimiter or ",").join(row[used[-1] :])]
         malformed[line] = {name: cells[place] for name, place in zip(names, used, strict=True)}
-    return Layout(named, lines, skipped, notes, malformed)
+    return Layout(named, lines, skipped, notes, malformed, used)
 
 
 def _find_blank_lines(grid: Grid, start: int) -> list[int]:

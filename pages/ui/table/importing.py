@@ -18,6 +18,8 @@ from ..shared.widgets import bound, show_notes, show_refusal
 from .intake import Intake, show_preview, take_file
 from .roles import Change, show_roles
 
+__all__ = ["offer_file", "show_import", "show_preview"]
+
 _KEY = "import"
 
 
@@ -42,8 +44,8 @@ def show_import(session: Session) -> None:
         choices.reading, choices.roles = reading, None
     if reading is None:
         st.caption(
-            f"Up to {limits.ROWS:,} rows, {limits.INPUTS} inputs and {limits.FILE_BYTES >> 20} MB, of numbers, "
-            "categories and dates. Your present work keeps its save."
+            f"Up to {limits.ROWS:,} rows, {limits.INPUTS} inputs and {limits.FILE_BYTES >> 20} MB, "
+            "of numbers, categories and dates. Your present work keeps its save."
         )
         return
     table = reading.table

@@ -18,7 +18,7 @@ from ..shared.status import show_if_unsettled, show_trust
 from ..shared.widgets import compute, plain, preference, show_notes
 from .intake import PREVIEW_ROWS, show_preview, take_file
 
-_MOST_LISTED_CLASSES = 5
+_MOST_LISTED_CLASSES = 3
 
 
 def show_predictions(session: Session) -> None:
@@ -27,9 +27,10 @@ def show_predictions(session: Session) -> None:
     st.markdown("##### One row")
     with st.container(horizontal=True):
         texts = [_ask_for_input(project, at) for at in range(len(project.roles.inputs))]
-    with st.container():
-        if any(texts) and (answer := compute("the answer", lambda _: _answer_typed(project, texts))):
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        if answer := compute("the answer", lambda _: _answer_typed(project, texts)):
             _show_answer(project, answer)
+    with st.container():
         show_trust(project)
     st.markdown("##### Many rows")
     reading = take_file(session, "predict", expect_inputs(project))
@@ -38,14 +39,16 @@ def show_predictions(session: Session) -> None:
 
 
 def _ask_for_input(project: Project, at: int) -> str:
+    """Each box starts at the column's typical value."""
     name, encoding = project.roles.inputs[at], project.model.encoder[at]
+    typical = encoding.spell_briefly(encoding.find_typical(project.samples.inputs[:, at]))
     options = {"key": f"new {encoding.kind} {name}", "width": 150}
     if encoding.is_category:
-        choices = ["", *filter(None, project.table[name].levels[0])]
-        return preference(st.selectbox, plain(name), "", options=choices, **options)
-    typical = encoding.find_typical(project.samples.inputs[:, at])
-    hint = encoding.spell(round(typical) if encoding.kind == "date" else float(f"{typical:.6g}"))
-    return preference(st.text_input, plain(name), "", placeholder=hint, **options).strip()
+        labels = {label: label or "(blank)" for label in project.table[name].levels[0]}
+        return preference(
+            st.selectbox, plain(name), typical, options=list(labels), format_func=labels.get, **options
+        )
+    return preference(st.text_input, plain(name), typical, placeholder="(blank)", **options).strip()
 
 
 def _answer_typed(project: Project, texts: list[str]) -> Table:
@@ -70,11 +73,11 @@ def _show_answer(project: Project, answer: Table) -> None:
     if "reason" in added:
         st.info(plain(f"No answer: {added['reason'].labels[0]}."))
         return
-    st.metric(plain(roles.target), plain(_round(added["prediction"], 6).labels[0]))
+    st.metric(plain(roles.target), plain(_round(added["prediction"], 6).labels[0]), width="content")
     chances = sorted(((added[f"p_{c}"].values[0], c) for c in roles.classes), reverse=True)
     if chances and not project.model.has_step_output:
-        listed = (f"{label}: {_spell_probability(p)}" for p, label in chances[:_MOST_LISTED_CLASSES])
-        show_notes([f"Probability of {', of '.join(listed)}."])
+        for chance, label in chances[:_MOST_LISTED_CLASSES]:
+            st.metric(plain(f"Probability of {label}"), _spell_probability(chance), width="content")
     if "warning" in added:
         st.warning(plain(f"{added['warning'].labels[0]}."), icon=":material/warning:")
 

@@ -73,6 +73,7 @@ def show_roles(table: Table, roles: Roles, use: Callable[[Change], object], key:
         list(roles.inputs),
         lambda old, names: replace(old, inputs=tuple(names)),
         options=[name for name in table.names if name != roles.target],
+        wrap=True,
     )
 
     def set_aside(pair: tuple[str, float], old: Roles, is_aside: bool) -> Roles:
