@@ -39,8 +39,8 @@ class Intake:
 
     title: str = ""
     data: bytes | None = None
-    choices: dict[str, Any] = field(default_factory=dict)
     read_with: ReadOptions | None = None
+    choices: dict[str, Any] = field(default_factory=dict)
     outcome: Reading | InputError | None = None
 
     def take(self, title: str, data: bytes | None) -> None:
