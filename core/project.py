@@ -27,7 +27,7 @@ from .models.power_sum import PowerSum
 from .models.typed_formula import is_typed, parse_formula, rewrite_design
 from .scanning.view import View
 from .shared_types import Array
-from .tables.encoding import Encoder
+from .tables.encoding import Encoder, Encoding
 from .tables.roles import Roles, fit_encoder, name_rows, select_samples
 from .tables.samples import Samples
 from .tables.table import Cell, Table
@@ -227,6 +227,13 @@ class Project:
         )
         typical = view.anchor if encoder.is_plain else encoder.find_typical(self.coordinates).tolist()
         return replace(view, x=x, y=y, anchor=tuple(map(self.slice_at.get, self.columns, typical)))
+
+    def get_encoding(self, name: str) -> Encoding:
+        """How an input, or the target, appears along an axis."""
+        if name in self.roles.inputs:
+            return self.model.encoder[self.roles.inputs.index(name)]
+        order = self.table[name].date_order if self.roles.kind == "number" else None
+        return Encoding("date", date_order=order) if order else Encoding()
 
     def name_rows(self, rows: Array | Sequence[int]) -> list[str]:
         return name_rows(self.table, self.roles, np.asarray(rows, int))

@@ -115,7 +115,12 @@ def _write_column(column: Column) -> SavedColumn:
     # A blank number is NaN, which is written as null.
     values = {"numbers" if column.is_numeric else "texts": column.values.tolist()}
     return SavedColumn.model_construct(
-        name=column.name, spellings=list(column.spellings.items()), date_order=column.date_order, **values
+        name=column.name,
+        spellings=list(column.spellings.items()),
+        date_order=column.date_order,
+        place=column.place,
+        markers=column.markers,
+        **values,
     )
 
 
@@ -236,6 +241,8 @@ def _build_project(saved: SavedProject) -> Project:
             np.array(c.numbers or [], float) if c.texts is None else np.array(c.texts, object),
             dict(c.spellings),
             c.date_order if c.texts is None else None,
+            c.place,
+            c.markers,
         )
         for c in saved.table.columns
     )

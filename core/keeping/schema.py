@@ -32,6 +32,8 @@ class SavedColumn(Part):
     texts: Annotated[list[Text], Field(fail_fast=True)] | None = None
     spellings: Annotated[list[tuple[float, Text]], Field(max_length=limits.CLASSES)] = []
     date_order: DateOrder | None = None
+    place: Whole | None = None
+    markers: tuple[Text, ...] = ()
 
 
 class SavedTable(Part):
