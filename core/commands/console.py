@@ -6,9 +6,10 @@ import re
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from .. import limits
 from ..errors import InputError
@@ -20,7 +21,11 @@ from ..tables.writing import write_csv
 
 _MOST_LISTED = 20
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_SETTLED_BY = {"decimal": "--decimal . or --decimal ,", "header": "--header or --no-header"}
+_SETTLED_BY = {
+    "decimal": "--decimal . or --decimal ,",
+    "header": "--header or --no-header",
+    "date_order": "--date-order dmy, mdy or ymd",
+}
 
 
 def say(*lines: str) -> None:
@@ -75,9 +80,12 @@ def make_progress() -> Progress:
     return progress
 
 
-def choose_reading(options: Namespace) -> ReadOptions:
+def choose_reading(options: Namespace, base: ReadOptions | None = None) -> ReadOptions:
     delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.delimiter, options.delimiter)
-    return ReadOptions(delimiter, options.decimal, options.header, options.sheet, options.encoding)
+    given = {
+        name: getattr(options, name) for name in ("decimal", "header", "sheet", "encoding", "date_order")
+    }
+    return replace(base or ReadOptions(), delimiter=delimiter, **given)
 
 
 def note_reading(reading: Reading) -> None:
@@ -86,11 +94,11 @@ def note_reading(reading: Reading) -> None:
     note_list(f"Lines that can't be read, and are left out: {len(skipped):,}", skipped)
 
 
-def read_file(options: Namespace, *, numeric: Iterable[str] = (), keep_unreadable: bool = False) -> Reading:
+def read_file(options: Namespace, base: ReadOptions | None = None, **more: Any) -> Reading:
     """Read the table `options.file`, noting how it was read and what was left out."""
-    choices = replace(choose_reading(options), keep_unreadable=keep_unreadable, numeric=tuple(numeric))
+    data = read_bytes(options.file, limits.FILE_BYTES)
     try:
-        reading = read_table(read_bytes(options.file, limits.FILE_BYTES), choices)
+        reading = read_table(data, replace(choose_reading(options, base), **more), make_progress())
     except AmbiguousTable as error:
         raise InputError(f"{error} Use {_SETTLED_BY.get(error.option, f'--{error.option}')}") from None
     note_reading(reading)

@@ -12,7 +12,7 @@ from ..session.handover import offer_project, offer_table
 from ..starting import start_project
 from ..tables.reading import AmbiguousTable, read_table
 from . import serve
-from .console import choose_reading, note, note_reading
+from .console import choose_reading, make_progress, note, note_reading
 
 
 def run(options: Namespace) -> None:
@@ -26,7 +26,7 @@ def _offer(options: Namespace) -> str:
         return offer_project(read_project(data))
     title = Path(options.file).stem.encode(errors="replace").decode()[:200]
     try:
-        reading = read_table(data, choose_reading(options))
+        reading = read_table(data, choose_reading(options), make_progress())
     except AmbiguousTable:
         return offer_table(title, data)
     try:
