@@ -7,11 +7,11 @@ import streamlit as st
 
 from boxscan.core.charts.plot import Layers, draw_plot
 from boxscan.core.tables.reading import ReadOptions
-from boxscan.pages.ui.shared.panels import show_status
-from boxscan.pages.ui.shared.plot_controls import show_curves
+from boxscan.pages.ui.shared.curves import show_curves
 from boxscan.pages.ui.shared.plots import get_view, show_plot
 from boxscan.pages.ui.shared.shell import shell
 from boxscan.pages.ui.shared.state import Arrival, Session
+from boxscan.pages.ui.shared.status import show_status
 from boxscan.pages.ui.shared.widgets import lazy_tabs, set_preference
 from boxscan.pages.ui.table.columns import show_columns
 from boxscan.pages.ui.table.importing import Intake, show_import

@@ -73,7 +73,7 @@ def test_peoples_text_stays_text_on_every_page(tab, tmp_path):
         "Table": ["Columns", "Predict"],
         "Network": ["Weights"],
         "Formula": ["X-ray", "Export", "Rule"],
-        "Challenge": ["What the data permits", "Simple stories"],
+        "Challenge": ["Other fits", "Simpler rules"],
     }
     for page, views in tour.items():
         tab.go(page)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import streamlit as st
 
+from boxscan.core.edits import delete_column, rename_class
 from boxscan.core.project import Project
 from boxscan.core.tables.guessing import guess_roles
 from boxscan.core.tables.roles import Roles
@@ -41,7 +42,7 @@ def show_roles(table: Table, roles: Roles, use: Callable[[Change], object], key:
 
     def set_target(old: Roles, target: str) -> Roles:
         # A number that was the target takes the place that the new target leaves among the inputs.
-        wanted = {*old.inputs, *[old.target] * (old.kind == "number")} - {target}
+        wanted = {*old.inputs, old.target if old.kind == "number" else target} - {target}
         inputs = [name for name in table.names if name in wanted]
         return guess_roles(table, target=target, inputs=inputs or None)[0]
 
@@ -51,7 +52,6 @@ def show_roles(table: Table, roles: Roles, use: Callable[[Change], object], key:
     def set_positive(old: Roles, label: str) -> Roles:
         return replace(old, classes=(*(other for other in old.classes if other != label), label))
 
-    numeric = [column.name for column in table.columns if column.is_numeric and column.name != roles.target]
     with st.container(horizontal=True, vertical_alignment="bottom", key="roles"):
         control(
             st.selectbox,
@@ -81,8 +81,14 @@ def show_roles(table: Table, roles: Roles, use: Callable[[Change], object], key:
         "Inputs",
         list(roles.inputs),
         lambda old, names: replace(old, inputs=tuple(names)),
-        options=numeric,
+        options=[name for name in table.names if name != roles.target],
     )
+
+
+def _choose(label: str, names: tuple[str, ...]) -> str:
+    """By position, so that the choice survives a change of name."""
+    options: dict[str, Any] = {"options": range(len(names)), "format_func": names.__getitem__, "width": 240}
+    return names[preference(st.selectbox, label, 0, key=f"chosen {label}", **options)]
 
 
 def show_columns(session: Session) -> None:
@@ -93,24 +99,36 @@ def show_columns(session: Session) -> None:
         lambda change: session.edit(lambda p: p.with_roles(change(p.roles))),
         "table",
     )
-    with st.container(horizontal=True):
-        names = project.table.names
-        name = names[
-            preference(
-                st.selectbox, "Column to rename", 0, options=range(len(names)), format_func=names.__getitem__
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        column = _choose("Column", project.table.names)
+        editor(
+            st.text_input, "New name", column, lambda p, new: p.with_column_renamed(column, new), width=240
+        )
+        # It asks first, since the next column would be under the second click of a double click.
+        with st.popover("Delete", icon=":material/delete:", key=f"deleting {column}"):
+            action(plain(f"Delete the column {column}"), partial(delete_column, name=column), type="primary")
+    if project.roles.classes:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            label = _choose("Class", project.roles.classes)
+            editor(
+                st.text_input,
+                "New name of the class",
+                label,
+                lambda p, new: rename_class(p, label, new),
+                width=240,
+                help="Give it the name of another class to merge the two.",
             )
-        ]
-        editor(st.text_input, "New name", name, lambda p, new: p.with_column_renamed(name, new))
 
     def set_center(name: str, project: Project, value: float) -> Project:
         return project.with_center(list({**project.center, name: value}.values()))
 
     st.markdown("##### Pinned center", help=_CENTER_HELP)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        for name_, center in project.center.items():
-            number_editor(
-                plain(name_), center, partial(set_center, name_), key=f"center of {name_}", width=140
-            )
+        for at, (name, center) in enumerate(project.center.items()):
+            if project.model.encoder[at].kind == "number":
+                number_editor(
+                    plain(name), center, partial(set_center, name), key=f"center of {name}", width=140
+                )
         action("Re-center on the mean", Project.with_center)
     editor(
         st.toggle,
