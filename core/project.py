@@ -19,7 +19,7 @@ from .fitting.selection.model_selection import Aim, AimSetting, Selection
 from .fitting.settings import Settings
 from .fitting.stopping import Stop
 from .models.designs import build_model
-from .models.editing import with_derived
+from .models.editing import with_classes, with_derived
 from .models.formula import FormulaModel
 from .models.model import Model
 from .models.network import Network
@@ -288,6 +288,9 @@ class Project:
             and _count_classes(roles) == self.model.classes
         ):
             return project
+        shared = [label for label in roles.classes if label in old.classes]
+        if same_columns and self.design not in SEARCHES and shared == sorted(shared, key=old.classes.index):
+            return project._with_classes_since(old.classes)
         means = _round_means(project.samples.inputs, encoder)
         center = {name: self.center.get(name, mean) for name, mean in zip(roles.inputs, means, strict=True)}
         derived = tuple(formula for formula in self.derived if find_variables(formula) <= set(roles.inputs))
@@ -301,6 +304,18 @@ class Project:
             return project.with_design("auto" if self.design == "formula" else self.design, derived)
         except InputError:
             return project.with_design("auto", derived)
+
+    def _with_classes_since(self, old: tuple[str, ...]) -> "Project":
+        """A class came or went, perhaps by a slip of the finger. The design and all hand work stay."""
+        model, classes = self.model, self.roles.classes
+        if isinstance(model, Network):
+            model = with_classes(model, [old.index(label) if label in old else None for label in classes])
+        elif _count_classes(self.roles) != model.classes:
+            raise InputError(
+                f"This model takes {model.classes} classes, and that would make {len(classes)}: "
+                f"{', '.join(classes)}. Choose a network design first."
+            )
+        return replace(self, model=model, outcome=None, choice=None)
 
     def with_design(self, design: str, derived: Sequence[Expression] | None = None) -> "Project":
         design = _tidy(design)

@@ -65,7 +65,7 @@ def build_network(
 def _build_graph(design: str, width: int, classes: int) -> Graph:
     nodes = [Node(0)] * width
     if design == "cubic":
-        feeding = _add_cubic(nodes, classes)
+        feeding = _add_cubic(nodes)
     elif design == "quadratic":
         # Squares of single inputs and of pairs span every product of two.
         groups = [*combinations(range(width), 1), *combinations(range(width), 2)]
@@ -81,11 +81,9 @@ def _build_graph(design: str, width: int, classes: int) -> Graph:
     return Graph((*nodes, *[output] * (classes if classes > 2 else 1)))
 
 
-def _add_cubic(nodes: list[Node], classes: int) -> tuple[int, ...]:
+def _add_cubic(nodes: list[Node]) -> tuple[int, ...]:
     """A cubic in the first input, plus a straight line in each of the others."""
     width = len(nodes)
-    if classes > 2:
-        raise InputError("The cubic design draws one curve, so it takes two classes. Try 8:tanh.")
     nodes += [Node(1, activation, (0,)) for activation in ("cube", "square", "pass")]
     nodes += [Node(1, "pass", (other,)) for other in range(1, width)]
     groups = [tuple(range(width, width + 3)), tuple(range(width + 3, len(nodes)))]

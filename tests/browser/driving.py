@@ -17,6 +17,9 @@ BOXSCAN = [sys.executable, "-c", "import sys; from boxscan.core.cli import main;
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 PAGES = ["Workbench", "Table", "Network", "Optimize", "Scan", "Formula", "Challenge", "Lessons"]
 _FLAGS = ["--disable-background-networking", "--disable-quic", "--disable-component-update", "--disable-sync"]
+CLASSROOM = "classroom.test"
+"""A name for this computer that a browser doesn't trust as it does localhost."""
+_FLAGS += [f"--host-resolver-rules=MAP {CLASSROOM} 127.0.0.1", "--no-proxy-server"]
 
 expect.set_options(timeout=30_000)
 
@@ -193,30 +196,23 @@ class Tab:
         boxes = dots.evaluate_all("dots => dots.map(dot => dot.getBoundingClientRect().toJSON())")
         return [(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes]
 
-    def cell(self, row, column):
-        """A cell of the first grid on the page, in the copy that it keeps for screen readers."""
-        return self.page.get_by_test_id(f"glide-cell-{column}-{row}").first
+    def cell(self, line, column):
+        """A cell of the grid that is in view. Column 0 would be the row numbers."""
+        return self.page.locator(f'[data-line="{line}"]:not([hidden]) [data-column="{column - 1}"]')
 
-    def enter_grid(self, row, column):
-        """Put the keyboard on a cell of the first grid."""
-        box = self.page.get_by_test_id("data-grid-canvas").first.bounding_box()
-        self.page.mouse.click(box["x"] + 20, box["y"] + 48)
-        for key in ["ArrowDown"] * row + ["ArrowRight"] * column:
-            self.page.wait_for_timeout(40)
-            self.page.keyboard.press(key)
-        self.page.wait_for_timeout(60)
+    def enter_grid(self, line, column):
+        self.cell(line, column).click()
         return self
 
-    def overwrite(self, text, then="Enter"):
-        """Type over the present cell. Enter moves down, and Tab to the right."""
-        self.page.keyboard.press("Enter")
-        editor = self.page.locator("#portal textarea, #portal input")
-        editor.fill(text)
-        self.page.wait_for_timeout(60)
-        editor.press(then)
-        editor.wait_for(state="detached")
-        self.page.wait_for_timeout(60)
+    def keys(self, text):
+        """Press a key for each character, as fast as can be. A tab is Tab, and a line break is Enter."""
+        for character in text:
+            self.page.keyboard.press({"\t": "Tab", "\n": "Enter"}.get(character, character))
         return self
+
+    def overwrite(self, text):
+        """Type over the present cell, and move down."""
+        return self.keys(f"{text}\n")
 
     def download_project(self, folder):
         self.press("Project")
