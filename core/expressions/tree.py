@@ -109,7 +109,13 @@ def multiply(factors: Iterable[Expression]) -> Expression:
 
 
 def power(base: Expression, exponent: float) -> Expression:
-    return Number(1.0) if exponent == 0 else base if exponent == 1 else call("power", base, Number(exponent))
+    return (
+        Number(1.0)
+        if exponent == 0
+        else base
+        if exponent == 1
+        else call("power", base, Number(float(exponent)))
+    )
 
 
 def subtract(left: Expression, right: Expression) -> Expression:
