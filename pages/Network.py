@@ -5,30 +5,32 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from boxscan.core.charts.diagram import draw_diagram
 from boxscan.core.charts.plot import Layers, draw_plot
 from boxscan.core.fitting.metrics import measure_errors
 from boxscan.core.formulas.exporting import export_network
 from boxscan.core.models.graph import name_node
 from boxscan.core.models.network import Network
 from boxscan.core.models.power_sum import PowerSum
+from boxscan.pages.ui.formula.constants import show_formula_model
 from boxscan.pages.ui.network.editors import show_builder, show_derived, show_nodes, show_terms, show_weights
-from boxscan.pages.ui.shared.panels import show_status
-from boxscan.pages.ui.shared.plots import get_view, show_figure, show_plot
+from boxscan.pages.ui.shared.panels import get_shown, show_design
+from boxscan.pages.ui.shared.plots import get_view, show_plot
 from boxscan.pages.ui.shared.shell import shell
+from boxscan.pages.ui.shared.status import show_status
 from boxscan.pages.ui.shared.widgets import lazy_tabs, preference, show_notes
+from boxscan.pages.ui.stage.view import show_stage
 
-DIAGRAM_HEIGHT = 360
 MOST_LISTED_ROWS = 1_000
 
-with shell("Network") as session:
-    project = session.project
+with shell("Network", is_live=True) as session:
+    project = get_shown(session)
     model, samples = project.model, project.samples
     left, right = st.columns([13, 7], gap="medium")
     point = None
     with right:
+        layers = Layers(model=not session.workspace.is_playing)
         show_plot(
-            draw_plot(project, get_view(session), Layers(), session.workspace.ghost), 340, is_editable=False
+            draw_plot(project, get_view(session), layers, session.workspace.ghost), 380, is_editable=False
         )
         show_status(session, project)
         if isinstance(model, Network):
@@ -48,8 +50,9 @@ with shell("Network") as session:
                     row_height=24,
                 )
     with left:
+        is_network = isinstance(model, Network)
+        show_stage(session, 430 if is_network else 130, has_model=is_network, point=point)
         if isinstance(model, Network):
-            show_figure(draw_diagram(model, DIAGRAM_HEIGHT, point=point), DIAGRAM_HEIGHT, "diagram")
             tabs = {
                 "Design": partial(show_builder, session, model),
                 "Weights": partial(show_weights, session),
@@ -64,3 +67,6 @@ with shell("Network") as session:
             st.latex(export_network(rounded, project.roles, "latex"))
             show_terms(session, model)
             show_weights(session)
+        else:
+            show_design(project)
+            show_formula_model(session)

@@ -1,87 +1,43 @@
 """Run an optimizer, and watch it work."""
 
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from boxscan.core.charts.plot import draw_plot
-from boxscan.core.fitting.stopping import format_mse
-from boxscan.core.results import measure_fit
-from boxscan.pages.ui.optimize.controls import show_run_buttons, show_settings
-from boxscan.pages.ui.optimize.runs import show_landscape, show_loss, show_past_runs, show_sizes
-from boxscan.pages.ui.shared.panels import get_shown, show_status
+from boxscan.core.charts.plot import Layers, draw_plot
+from boxscan.pages.ui.optimize.controls import show_knobs, show_run_buttons, show_settings
+from boxscan.pages.ui.optimize.runs import show_costs, show_landscape, show_past_runs, show_sizes
+from boxscan.pages.ui.shared.panels import get_shown
 from boxscan.pages.ui.shared.plots import get_view, show_plot
-from boxscan.pages.ui.shared.replay import find_frame, keep_playing, start_replay, stop_replay
 from boxscan.pages.ui.shared.shell import shell
-from boxscan.pages.ui.shared.widgets import bound, lazy_tabs, show_notes
-
-REPLAY_SECONDS = 4.0
+from boxscan.pages.ui.shared.status import show_status
+from boxscan.pages.ui.shared.widgets import preference, segments
+from boxscan.pages.ui.stage.view import show_stage
 
 with shell("Optimize", is_live=True) as session:
-    workspace, project = session.workspace, get_shown(session)
-    job, digest = workspace.job, project.split[0].digest
-    last = next(
-        (past for past in workspace.runs if past.run.model is project.model and past.digest == digest), None
-    )
-    frames = list(job.frames) if job else list(last.run.frames) if last else []
-    # The slider's place is kept with its run, so that a new run starts at its end.
-    place = f"frame of run {last.number if last else 0}"
-    index = None
-    if frames and not job:
-        index = find_frame("run", len(frames), REPLAY_SECONDS)
-        index = min(session.kept.get(place, len(frames)), len(frames) - 1) if index is None else index
-        project = replace(project, model=frames[index].step.model())
-    else:
-        stop_replay("run")
-
-    def scrub(frame: int) -> None:
-        stop_replay("run")
-        session.kept[place] = frame
-
-    def replay() -> None:
-        session.kept.pop(place, None)
-        start_replay("run")
-
+    project, is_playing = get_shown(session), session.workspace.is_playing
     controls, picture, views = st.columns([6, 9, 9], gap="medium")
     with controls:
         show_run_buttons(session)
+        show_knobs(session.project)
         show_settings(session.project)
         show_status(session, project)
-        if len(project.split[1]):
-            mse, wrong = measure_fit(project, held_out=True)
-            show_notes(
-                [
-                    f"Held out: MSE {format_mse(mse)}"
-                    + f", {wrong} of {len(project.split[1]):,} wrong" * (wrong is not None)
-                    + "."
-                ]
-            )
     with picture:
-        show_plot(draw_plot(project, get_view(session)), 475, is_editable=False)
-        if last and index is not None and len(frames) > 1:
-            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                st.button("Replay", on_click=replay, icon=":material/replay:")
-                bound(
-                    st.slider,
-                    "Frame of the last run",
-                    index,
-                    scrub,
-                    min_value=0,
-                    max_value=len(frames) - 1,
-                    label_visibility="collapsed",
-                )
-            frame = frames[index]
-            reached = f"Run {last.number}, step {frame.number:,} of {frames[-1].number:,}"
-            show_notes([f"{reached}, {frame.step.phase}: MSE {format_mse(frame.step.mse)}."])
-        elif not frames:
-            st.caption("Press Optimize to see a run here.")
+        figure = draw_plot(project, get_view(session), Layers(model=not is_playing))
+        show_plot(figure, 590, is_editable=False)
+        if not is_playing:
+            show_costs(project)
     with views:
-        tabs = {
-            "Loss": partial(show_loss, project, frames, None if index is None else frames[index].number),
-            "Landscape": partial(show_landscape, project, frames[:index]),
+        panels = {
+            "Network": None,
+            "Landscape": partial(show_landscape, session, project),
             "Past runs": partial(show_past_runs, session),
             "Width and depth": partial(show_sizes, session),
         }
-        lazy_tabs("Optimize tab", tabs)
-    keep_playing("run")
+        chosen = preference(
+            segments, "Optimize tab", "Network", options=list(panels), label_visibility="collapsed"
+        )
+        panel = panels[chosen]
+        show_stage(session, 150 if panel else 640, loss_share=0.33, has_model=panel is None)
+        if panel:
+            panel()

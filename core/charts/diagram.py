@@ -85,13 +85,23 @@ def _add_links(figure: Figure, network: Network, layout: Layout) -> list[tuple[A
     return labeled
 
 
+def measure_limits(network: Network, values: Array, features: Array) -> Array:
+    """The size at which each node's color is fullest, given its `values` and the rows' `features`.
+
+    Faint values are never magnified, so a dead node looks dead. Only an input, in its own units, is.
+    """
+    sizes = np.abs(np.where(np.isfinite(values), values, 0.0)).max(axis=1)
+    limits: Array = np.maximum(sizes, 1.0)
+    spans = np.abs(np.where(np.isfinite(features), features, 0.0)).max(axis=1, initial=1e-300)
+    limits[: len(features)] = np.maximum(sizes[: len(features)], spans)
+    return limits
+
+
 def _paint_nodes(network: Network, view: View, nodes: list[int]) -> dict[int, str]:
-    """Each node's value over `view`, from its least (blue) to its greatest (orange)."""
+    """Each node's value over `view`: blue below 0, and orange above."""
     ticks = np.linspace(0, 1, _X_RAY_TICKS)
     values = network.node_values(view.to_points(lay_grid(ticks, ticks))[:, : len(network.inputs)])
-    maps = {}
-    for node in nodes:
-        grid = np.where(np.abs(values[node]) < 1e300, values[node], np.nan).reshape(_X_RAY_TICKS, -1)
-        low, high = (np.nanmin(grid), np.nanmax(grid)) if np.isfinite(grid).any() else (0.0, 0.0)
-        maps[node] = paint_shares((grid - low) / (high - low) if high > low else 0 * grid + 0.5, SIGNED)
-    return maps
+    shares = values / measure_limits(network, values, values[network.graph.layers[0]])[:, None]
+    if network.classes == 2:
+        shares[-1] = 2 * shares[-1] - 1
+    return {node: paint_shares((shares[node].reshape(_X_RAY_TICKS, -1) + 1) / 2, SIGNED) for node in nodes}

@@ -13,11 +13,12 @@ from numpy.typing import ArrayLike
 
 from ..scanning.view import View
 from ..shared_types import Array
-from .palette import INK, PAPER
+from .palette import GRAY, INK, PAPER
 
 ChartKind: TypeAlias = Literal["graph", "log", "diagram"]
 Texts: TypeAlias = str | Sequence[str]
 
+BAR_STRIPS = 32
 _STRAIGHT_ENOUGH = 2e-4  # of the view
 _DASHED_KEY, _SOLID_KEY = "M-1.6,0H-.8M-.4,0H.4M.8,0H1.6", "M-1.6,0H1.6"
 
@@ -42,13 +43,17 @@ class Style(NamedTuple):
 
 @dataclass
 class Figure:
-    """Positions are in the units of `view`. `log` makes the y axis logarithmic. A `diagram` has no axes."""
+    """Positions are in the units of `view`. `log` makes the y axis logarithmic. A `diagram` has no axes.
+
+    `bar` is a color bar from left to right: each strip's color, and any text to write above it.
+    """
 
     view: View
     x_title: str = ""
     y_title: str = ""
     kind: ChartKind = "graph"
     backdrop: Image | None = None
+    bar: list[tuple[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     keys: dict[str, tuple[str, str, str]] = field(default_factory=dict)
     lines: list[tuple[Array, Style, str]] = field(default_factory=list)
@@ -77,22 +82,23 @@ class Figure:
     def add_dots(
         self,
         points: ArrayLike,
-        color: str = INK,
+        color: Texts = INK,
         shape: str = "circle",
         size: float = 70,
         *,
         name: str = "",
         tips: Texts = "",
         is_hollow: bool = False,
+        outline: str | None = None,
         opacity: float = 1.0,
         rows: ArrayLike = -1,
     ) -> None:
         """`size` is an area in pixels. Dots that stand for table `rows` can be dragged."""
         x, y = np.asarray(points, float).reshape(-1, 2).T
         # An outline sets large dots apart, but would blot out small ones where they crowd.
-        outline = PAPER if size > 50 else color
+        rim = outline or (PAPER if size > 50 else color)
         size *= 1.0 if shape in ("circle", "square") else 1.5  # Pointed shapes fill less of their square.
-        fill, edge = ("transparent", color) if is_hollow else (color, outline)
+        fill, edge = ("transparent", color) if is_hollow else (color, rim)
         values: dict[str, Any] = {
             "x": x,
             "y": y,
@@ -103,7 +109,8 @@ class Figure:
         is_finite = np.isfinite(x) & np.isfinite(y)
         self.dots.append({key: np.broadcast_to(value, len(x))[is_finite] for key, value in values.items()})
         if name:
-            self.keys.setdefault(name, (color, fill, shape))
+            key = color if isinstance(color, str) else GRAY
+            self.keys.setdefault(name, (key, "transparent" if is_hollow else key, shape))
 
     def add_labels(
         self,
@@ -169,6 +176,9 @@ class Figure:
             "images": _to_columns(("number", *Image._fields), [(float(n), *i) for n, i in images.items()]),
             "keys": _to_columns(("name", "edge", "fill", "shape"), [(k, *v) for k, v in self.keys.items()]),
         }
+        tables["bar"] = _to_columns(
+            ("strip", "color", "text"), [(float(i), *b) for i, b in enumerate(self.bar)]
+        )
         if self.kind == "diagram":
             tables["stamps"] = _to_columns(("x", "y", "url", "size"), self.stamps)
         return tables

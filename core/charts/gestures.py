@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 SELECTION = "gesture"
-_SLACK = 4  # pixels that a pointer may stray during a click
+_SLACK, _FINGER_SLACK = 4, 12  # pixels that a pointer may stray during a click
 _DOUBLE_CLICK_MS = 400
 _LOG_CHARACTERS = 12_000
 
@@ -52,7 +52,10 @@ def list_signals() -> list[dict[str, Any]]:
 
     inside = "inrange(x(), [0, width]) && inrange(y(), [0, height])"
     row = "frame.editable && datum && isValid(datum.row) && datum.row >= 0"
-    strayed = f"(abs(x() - press.px) > {_SLACK} || abs(y() - press.py) > {_SLACK})"
+    strayed = "(abs(x() - press.px) > press.slack || abs(y() - press.py) > press.slack)"
+    slack = f"event.pointerType === 'touch' ? {_FINGER_SLACK} : {_SLACK}"
+    # A second finger begins a pinch. The page's script marks a press that closes a menu.
+    is_press = f"event.button === 0 && event.isPrimary && !event.closesMenu && {inside}"
     # The second press of a double click adds no second row.
     again = f"press && !{strayed} && event.timeStamp - press.stamp < {_DOUBLE_CLICK_MS}"
     here = "invert('x', clamp(x(), 0, width)), invert('y', clamp(y(), 0, height))"
@@ -72,7 +75,7 @@ def list_signals() -> list[dict[str, Any]]:
             None,
             (
                 "pointerdown",
-                f"event.button === 0 && {inside} ? {{stamp: event.timeStamp, px: x(), py: y(), "
+                f"{is_press} ? {{stamp: event.timeStamp, px: x(), py: y(), slack: {slack}, "
                 f"x: domain('x'), y: domain('y'), "
                 f"again: {again}, row: {row} ? [datum.row, datum.x, datum.y] : [-1, 0, 0]}} : null",
             ),

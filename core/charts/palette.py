@@ -31,7 +31,10 @@ _CLASS_COLORS = (
     ),
 )
 _SHAPES = ("circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "triangle-right")
-_LINE_COLORS = ("#00a37a", "#b35fd1", "#d6527f", "#9a9a00", "#00a5bd", "#a8703a")
+_LINE_COLORS = (
+    *("#00a37a", "#b35fd1", "#d6527f", "#9a9a00", "#00a5bd", "#a8703a"),
+    *("#5b6ee1", "#c2410c", "#6b8e23", "#e07bb5", "#5f7a8a", "#7a3e9d"),
+)
 
 
 def class_color(index: int) -> str:

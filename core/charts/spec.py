@@ -11,7 +11,7 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from .figure import ChartKind, Figure, Style
+from .figure import BAR_STRIPS, ChartKind, Figure, Style
 from .gestures import SELECTION, list_signals
 from .palette import INK, PAPER
 
@@ -24,6 +24,7 @@ _TICK_LABEL = (
 _LABEL_ROOM = {"x": 18, "y": 46}
 _TICK_SPACING = {"x": 90, "y": 55}
 _TITLE_GAP = 4
+_STRIP = 5  # the width of each of a color bar's strips
 
 
 @cache
@@ -84,7 +85,11 @@ class _Builder:
             layers += self._draw_titles()
         if self.is_interactive:
             layers.append(self._draw_ring())
-        layers += [self._draw_dots(), self._draw_labels(), self._draw_legend()]
+        layers += [self._draw_dots(), self._draw_labels()]
+        if self.figure is None or self.figure.bar:
+            layers += self._draw_color_bar()
+        if self.figure is None or self.figure.keys:
+            layers.append(self._draw_legend())
         # The legend's scale is this chart's own, whatever is layered on it or put beside it.
         chart: alt.LayerChart = alt.layer(*layers).resolve_scale(strokeDash="independent")
         return chart
@@ -210,6 +215,19 @@ class _Builder:
             "labels", "text", clip=self.clip, fill=_paint("color"), fontSize=12, limit=150, **text
         )
         return labels.encode(**self._place())
+
+    def _draw_color_bar(self) -> list[alt.Chart]:
+        """On a card in the lower right corner, so that the plot keeps its size."""
+        x, y = f"width - 14 - {_STRIP} * ({BAR_STRIPS} - datum.strip)", "height - 12"
+        corners = {"x": f"{x} - 8", "x2": "width - 6", "y": f"{y} - 26", "y2": f"{y} + 6"}
+        card = self._mark("bar", "rect", fill="background", opacity=0.9, cornerRadius=4, **corners)
+        strips = self._mark(
+            "bar", "rect", fill="datum.color", x=x, x2=f"{x} + {_STRIP + 0.5}", y=f"{y} - 8", y2=y
+        )
+        align = f"datum.strip ? datum.strip < {BAR_STRIPS - 1} ? 'center' : 'right' : 'left'"
+        at = {"x": f"{x} + (datum.strip ? {_STRIP} : 0)", "y": f"{y} - 16", "align": align}
+        texts = self._mark("bar", "text", text="datum.text", fill=_INK, fontSize=11, limit=56, **at)
+        return [card.transform_filter("datum.strip === 0"), strips, texts]
 
     def _draw_legend(self) -> alt.Chart:
         """Vega-Lite makes a legend only for a scale, so this one has a scale that changes nothing."""

@@ -7,10 +7,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..caching import measure_bytes
-from ..fitting.driver import Run
+from ..errors import InputError
+from ..fitting.driver import Frame, Run
 from ..models.model import Model
-from ..project import Project
+from ..models.network import Network
+from ..project import SEARCHES, Project
 from .jobs import Job
+from .playback import Playback
 
 UNDO_STEPS = 500
 UNDO_BYTES = 128 * 2**20
@@ -39,6 +42,8 @@ class Workspace:
     """Safe to use from several threads. `number` names its save, and `on_change` is told of each change.
 
     `ghost` is the model from before the last change, to draw behind the present one.
+    `playback` is the run that gave the present weights. While it plays or is paused, edits change that run,
+    and no automatic fit takes its place.
     """
 
     def __init__(
@@ -47,13 +52,14 @@ class Workspace:
         self.project, self.number, self.on_change = project, number, on_change
         self.ghost: Model | None = None
         self.job: Job | None = None
+        self.playback: Playback | None = None
         self.problem = ""
         self.past: deque[Snapshot] = deque()
         self.future: list[Snapshot] = []
         self.runs: deque[PastRun] = deque(maxlen=_KEPT_RUNS)
         self.lock = threading.RLock()
         self._tried: Project | None = None
-        self._stepping: Job | None = None
+        self._is_undoable = False  # whether the playback has its step in the history
 
     def edit(self, change: Callable[[Project], Project], number: int | None = None) -> None:
         """Make an undoable change. If it bears on a running fit, that stops first, keeping its weights."""
@@ -67,10 +73,19 @@ class Workspace:
                 after = change(self.project)
                 # An automatic fit will simply run again after an undo.
                 before = before if job.automatic else self.project
+            elif self.is_playing:
+                self._hold()
+                before, after = self.project, change(self.project)
+            is_watched = number is None and self.playback is not None and not self.playback.is_at_end
             self._push(before, after)
             self._show(after, self.number if number is None else number)
+            if is_watched and (after.choice or after.design not in SEARCHES):
+                if not _trains_alike(before, after):
+                    self._branch(fresh=_starts_over(before, after))
+            elif after.model is not before.model or after.is_stale or is_watched:
+                self.playback = None
             if number is not None:
-                self.ghost = None
+                self.ghost = self.playback = None
 
     def undo(self) -> None:
         self._travel(self.past, self.future)
@@ -81,24 +96,101 @@ class Workspace:
     def refit_if_due(self) -> None:
         """Start optimizing if the rows or the design have changed, unless that was just tried."""
         with self.lock:
-            project = self.project
-            if project.is_due and not self.job and not (self._tried and _trains_alike(self._tried, project)):
+            project, is_busy = self.project, self.job or (self.playback and not self.playback.is_at_end)
+            if project.is_due and not is_busy and not (self._tried and _trains_alike(self._tried, project)):
                 self._start(project, fresh=True, automatic=True)
 
-    def optimize(self, *, fresh: bool = True, steps: int | None = None) -> None:
+    def optimize(self, *, fresh: bool = True) -> None:
+        """Run to the end, in the background."""
         with self.lock:
             self.stop()
-            self._start(self.project, fresh=fresh, steps=steps)
+            self.end_playback()
+            self._start(replace(self.project, pretrained=False), fresh=fresh)
+
+    @property
+    def is_playing(self) -> bool:
+        return self.playback is not None and self.playback.is_playing
+
+    def play(self) -> None:
+        """Go on from a pause, or from weights that were set by hand. Otherwise start afresh from the seed."""
+        with self.lock:
+            self.stop()
+            outcome, playback = self.project.outcome, self.playback
+            if playback and not playback.is_at_end:
+                self._drive(lambda playback: playback.follow(self.project))
+            else:
+                self._branch(fresh=outcome.stop != "stopped" if outcome else self.project.refits)
+            if self.playback:
+                self.playback.is_playing = not self.playback.is_at_end
+
+    def play_on(self) -> list[tuple[Frame, float]]:
+        """The next frames of a run that is playing, each with its seconds."""
+        with self.lock:
+            batch: list[tuple[Frame, float]] = []
+            try:
+                batch = self.playback.play_on() if self.playback and self.playback.is_playing else []
+            except InputError as error:
+                self.end_playback()
+                self.problem = str(error)
+            return batch
+
+    def pause(self, number: int | None = None) -> None:
+        """Show step `number` of the last run, which by default is where it has got to."""
+        with self.lock:
+            if self.playback:
+                self._drive(lambda playback: playback.seek(playback.number if number is None else number))
 
     def step(self) -> None:
-        """Take one more step. Stepping replays its run, so that momentum and the like carry on."""
         with self.lock:
             self.stop()
-            last = self._stepping
-            if last and last.result and _trains_alike(last.result[0], self.project):
-                self._start(last.origin, fresh=last.fresh, steps=(last.steps or 0) + 1)
-            else:
-                self._start(self.project, fresh=False, steps=1)
+            if self.playback is None:
+                self._branch(fresh=False)
+            if self.playback:
+                self._drive(lambda playback: playback.step(self.project))
+
+    def reset(self) -> None:
+        """Pause at the starting weights."""
+        with self.lock:
+            self.stop()
+            if self.is_playing:
+                self.pause()
+            self._branch(fresh=True)
+
+    def end_playback(self) -> None:
+        """Keep the weights where a run is playing or paused, and let automatic fits go on."""
+        with self.lock:
+            if self.is_playing:
+                self.pause()
+            if self.playback and not self.playback.is_at_end:
+                self.playback = None
+
+    def _branch(self, *, fresh: bool) -> None:
+        project = self.project.ungrown if fresh else self.project
+        self._drive(lambda playback: playback.branch(project, fresh=fresh), project)
+
+    def _drive(self, action: Callable[[Playback], None], project: Project | None = None) -> None:
+        """Act on the playback, and give the project the weights that it then shows."""
+        if self.playback is None or self.playback.is_at_end:
+            self._is_undoable = self._is_undoable and self.is_playing
+        playback = self.playback or Playback()
+        try:
+            action(playback)
+        except InputError as error:
+            self.playback, self.problem, self._tried = None, str(error), self.project
+        else:
+            self.playback = playback
+            self._hold(project)
+
+    def _hold(self, project: Project | None = None) -> None:
+        """However long a run is watched, it is one step to undo."""
+        assert self.playback is not None
+        run, after = self.playback.run, self.playback.apply(project or self.project)
+        if not self._is_undoable:
+            self._push(self.project, after)
+        if run and self.playback.is_at_end and after.outcome and not self._find_run(after):
+            self._keep_run(after, run)
+        self._show(after, self.number)
+        self.ghost, self.problem, self._is_undoable = None, "", True
 
     def stop(self) -> None:
         with self.lock:
@@ -112,31 +204,35 @@ class Workspace:
             self._finish(job)
         return self.job is None
 
-    def _start(
-        self, origin: Project, *, fresh: bool, steps: int | None = None, automatic: bool = False
-    ) -> None:
-        self.problem = ""
-        self.job = Job(origin, self._finish, fresh=fresh, steps=steps, automatic=automatic)
+    def _start(self, origin: Project, *, fresh: bool, automatic: bool = False) -> None:
+        self.problem, self.playback = "", None
+        self.job = Job(origin, self._finish, fresh=fresh, automatic=automatic)
 
     def _finish(self, job: Job) -> None:
         with self.lock:
             if job is not self.job:
                 return
             self.job, self.problem, self._tried = None, job.problem, self.project
-            self._stepping = None if job.steps is None else job
             if job.result is None:
                 return
             fitted, run = job.result
-            after = self.project.with_fit(fitted)
+            after = replace(self.project.with_fit(fitted), pretrained=fitted.pretrained)
             if not job.automatic:
                 self._push(self.project, after)
-            if job.steps and self.runs and job.steps > 1:
-                self.runs.pop()
-            number = self.runs[-1].number + 1 if self.runs else 1
-            if len(fitted.samples) * len(fitted.model.parameters) > _SMALL_PROBLEM:
-                run = _detach(run)
-            self.runs.append(PastRun(number, fitted.chosen_design, fitted.split[0].digest, run))
+            self.playback = Playback.of(after, self._keep_run(fitted, run))
             self._show(after, self.number)
+
+    def _keep_run(self, fitted: Project, run: Run) -> Run:
+        number = self.runs[-1].number + 1 if self.runs else 1
+        if len(fitted.samples) * len(fitted.model.parameters) > _SMALL_PROBLEM:
+            run = _detach(run)
+        self.runs.append(PastRun(number, fitted.chosen_design, fitted.split[0].digest, run))
+        return run
+
+    def _find_run(self, project: Project) -> Run | None:
+        """The past run that gave `project` its weights."""
+        runs = (past.run for past in self.runs if past.digest == project.split[0].digest)
+        return next((run for run in runs if run.model is project.model), None)
 
     def _push(self, before: Project, after: Project) -> None:
         shared: set[int] = set()
@@ -152,6 +248,7 @@ class Workspace:
         self, source: deque[Snapshot] | list[Snapshot], trail: deque[Snapshot] | list[Snapshot]
     ) -> None:
         with self.lock:
+            self.end_playback()
             present = self.project
             if self.job:
                 is_automatic = self.job.automatic
@@ -161,6 +258,8 @@ class Workspace:
                 snapshot = source.pop()
                 trail.append(Snapshot(present, self.number, snapshot.size))
                 self._show(snapshot.project, snapshot.number)
+                run = self._find_run(self.project)
+                self.ghost, self.playback = None, Playback.of(self.project, run) if run else None
 
     def _show(self, project: Project, number: int) -> None:
         old = self.project
@@ -190,6 +289,14 @@ def _trains_alike(first: Project, second: Project) -> bool:
         )
 
     return recipe(first) == recipe(second)
+
+
+def _starts_over(before: Project, after: Project) -> bool:
+    """Whether an edit leaves no weights to go on from: it chose another seed, or another design."""
+    model = after.model
+    is_blank = not isinstance(model, Network) or bool((model.parameters[~model.locked] == 1).all())
+    is_rebuilt = model is not before.model and after.outcome is None and after.refits and is_blank
+    return is_rebuilt or after.settings.seed != before.settings.seed
 
 
 def _detach(run: Run) -> Run:

@@ -3,12 +3,11 @@
 import logging
 import threading
 from collections.abc import Callable
-from dataclasses import replace
 
 from ..errors import InputError
 from ..fitting.driver import Frame, Run
 from ..optimizing import optimize
-from ..project import Outcome, Project
+from ..project import Project
 from .scheduler import Throttle
 
 
@@ -17,21 +16,15 @@ class _Abandoned(Exception):
 
 
 class Job:
-    """Optimizes `origin`, for at most `steps` steps if given. `on_end` is called from the job's thread.
+    """Optimizes `origin`. `on_end` is called from the job's thread.
 
     It ends with a `result`, or with a `problem` in plain words, or with neither if a search was stopped.
     """
 
     def __init__(
-        self,
-        origin: Project,
-        on_end: Callable[["Job"], None],
-        *,
-        fresh: bool,
-        steps: int | None,
-        automatic: bool,
+        self, origin: Project, on_end: Callable[["Job"], None], *, fresh: bool, automatic: bool
     ) -> None:
-        self.origin, self.fresh, self.steps, self.automatic = origin, fresh, steps, automatic
+        self.origin, self.fresh, self.automatic = origin, fresh, automatic
         self.share, self.doing = 0.0, "Optimizing"
         self.frames: list[Frame] = []
         self.result: tuple[Project, Run] | None = None
@@ -51,8 +44,6 @@ class Job:
     def _work(self, on_end: Callable[["Job"], None]) -> None:
         try:
             self.result = optimize(self.origin, fresh=self.fresh, progress=self._progress, watch=self._watch)
-            if self.steps is not None:
-                self.result = self._pause(*self.result)
         except InputError as error:
             self.problem = str(error)
         except _Abandoned:
@@ -65,15 +56,6 @@ class Job:
         self._ended.set()
         on_end(self)
 
-    def _pause(self, project: Project, run: Run) -> tuple[Project, Run]:
-        """Stepping stays where the last step landed, even if that is worse, so that an overshoot shows."""
-        if run.stop != "stopped" or not self.frames or self.frames[-1].number != run.steps:
-            return project, run
-        step, place = self.frames[-1].step, f"after step {run.steps}" if run.steps else "at the start"
-        run = replace(run, model=step.model(), mse=step.mse, frames=tuple(self.frames))
-        outcome = Outcome("stopped", f"Paused {place}. Take a step, or continue.", project.split[0].digest)
-        return replace(project, model=run.model, outcome=outcome), run
-
     def _progress(self, share: float, doing: str) -> None:
         self.share, self.doing = share, doing
         self._pace.give_way()
@@ -83,4 +65,4 @@ class Job:
     def _watch(self, frames: list[Frame], number: int, budget: int) -> bool:
         self.frames, self.share, self.doing = frames, number / budget, "Optimizing"
         self._pace.give_way()
-        return self._is_stopping or (self.steps is not None and bool(frames) and number >= self.steps)
+        return self._is_stopping

@@ -9,7 +9,7 @@ from ...models.designs import count_free_parameters
 from ...models.model import Model
 from ...shared_types import Progress, ignore_progress
 from ...tables.samples import Samples
-from ..driver import fit, watch_by
+from ..driver import Run, fit, watch_by
 from ..metrics import measure_mse
 from ..settings import Settings
 
@@ -23,6 +23,7 @@ class Size:
     parameters: int
     training_mse: float
     held_out_mse: float
+    run: Run
 
 
 def sweep_sizes(
@@ -46,7 +47,8 @@ def sweep_sizes(
             continue
         watch = watch_by(progress, f"Fitting {design}", done / len(shapes), 1 / len(shapes))
         run = fit(model, training, settings, watch=watch)
+        run = replace(run, frames=())  # They would hold on to the rows.
         sizes.append(
-            Size(design, depth, count_free_parameters(model), run.mse, measure_mse(run.model, held_out))
+            Size(design, depth, count_free_parameters(model), run.mse, measure_mse(run.model, held_out), run)
         )
     return sizes

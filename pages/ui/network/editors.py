@@ -9,10 +9,10 @@ import streamlit as st
 
 from boxscan.core import limits
 from boxscan.core.expressions.printing import write
+from boxscan.core.models import editing
 from boxscan.core.models.activations import ACTIVATIONS
-from boxscan.core.models.designs import HAND_SET_CUBIC, build_network
+from boxscan.core.models.designs import HAND_SET_CUBIC
 from boxscan.core.models.graph import name_node
-from boxscan.core.models.model import Model
 from boxscan.core.models.network import Network
 from boxscan.core.models.power_sum import PowerSum
 from boxscan.core.project import Project
@@ -21,14 +21,10 @@ from boxscan.core.tables.table import spell_number
 from ..shared.grid import Edits, choose_page, show_grid
 from ..shared.panels import show_design
 from ..shared.state import Session, read_widget
-from ..shared.widgets import action, bound, editor, number_editor, preference, read_number, show_refusal
+from ..shared.widgets import action, bound, editor, number_editor, preference, show_refusal
+from . import edits
 
 _LABELS = {name: activation.label for name, activation in ACTIVATIONS.items()}
-
-
-def _rewire(project: Project, model: Model) -> Project:
-    """Another shape needs other weights, so a refit follows unless they are being set by hand."""
-    return replace(project.with_structure(model), outcome=None)
 
 
 def show_weights(session: Session) -> None:
@@ -39,17 +35,14 @@ def show_weights(session: Session) -> None:
             "Type a value to set it by hand. A locked value stays as it is when the rest are optimized."
         )
 
-    def apply(edits: Edits) -> bool:
+    def apply(cells: Edits) -> bool:
         def change(project: Project) -> Project:
-            edited = replace(project, model=model)
-            for line, column, value in edits:
-                index, present = lines[line], edited.model
+            edited = project
+            for line, column, value in cells:
                 if column == "value":
-                    edited = edited.with_hand_set(present.with_parameter(index, read_number(value or "")))
+                    edited = edits.set_weight(edited, lines[line], value or "")
                 else:
-                    edited = edited.with_structure(
-                        present.with_parameter(index, present.parameters[index], locked=bool(value))
-                    )
+                    edited = edits.set_lock(edited, lines[line], bool(value))
             return edited
 
         return session.edit(change)
@@ -64,7 +57,7 @@ def show_weights(session: Session) -> None:
     if isinstance(model, Network):
 
         def trim() -> None:
-            session.edit(lambda p: _rewire(p, model.trimmed([lines[read_widget("trim link")["row"]]])))
+            session.edit(lambda p: edits.cut_link(p, lines[read_widget("trim link")["row"]]))
 
         columns["trim"] = (
             ["Trim"] * len(lines),
@@ -75,40 +68,24 @@ def show_weights(session: Session) -> None:
         columns,
         lambda: (session.project.model.digest, lines),
         apply,
-        250 if isinstance(model, Network) else 330,
+        190 if isinstance(model, Network) else 330,
     )
 
 
 def show_builder(session: Session, network: Network) -> None:
     project, graph = session.project, network.graph
     sizes = [len(members) for members in graph.layers[1:-1]]
-    activation = graph.nodes[graph.layers[1].start].activation if sizes else "tanh"
-
-    def build(project: Project, sizes: list[int], activation: str) -> Project:
-        return project.with_design(f"{','.join(map(str, sizes))}:{activation}" if sizes else "line")
-
-    def set_depth(project: Project, depth: int) -> Project:
-        return build(project, (sizes + [sizes[-1] if sizes else 4] * depth)[:depth], activation)
 
     def set_width(layer: int, project: Project, width: int) -> Project:
-        return build(
-            project, [width if index == layer else size for index, size in enumerate(sizes)], activation
-        )
+        return edits.set_width(project, layer, width)
 
+    show_design(project)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        with st.container(width=420):
-            show_design(project)
-        if project.model.classes == 2 and len(network.inputs) == 2:
-            cubic = build_network("cubic", network.inputs, 2, network.center).with_weights(
-                HAND_SET_CUBIC, others=0
-            )
-            action("The article's hand-set cubic", lambda p: p.with_design("cubic", ()).with_hand_set(cubic))
-    with st.container(horizontal=True):
         editor(
             st.number_input,
             "Hidden layers",
             len(sizes),
-            set_depth,
+            edits.set_depth,
             min_value=0,
             max_value=limits.HIDDEN_LAYERS,
             width=125,
@@ -118,28 +95,47 @@ def show_builder(session: Session, network: Network) -> None:
                 st.number_input,
                 f"Nodes in layer {layer + 1}",
                 size,
-                partial(set_width, layer),
+                partial(set_width, layer + 1),
                 min_value=1,
                 max_value=limits.LAYER_WIDTH,
                 width=125,
             )
-        if sizes:
-            editor(
-                st.selectbox,
-                "Hidden activation",
-                activation,
-                lambda p, name: build(p, sizes, name),
-                options=list(_LABELS),
-                format_func=_LABELS.get,
-                width=150,
-            )
+        show_activation(project, width=150)
+        if (
+            project.design == "cubic"
+            and len(network.graph.layers[0]) == len(network.inputs) == network.classes == 2
+        ):
+            action("Set it to y = 0.008x³ by hand", _set_cubic)
+
+
+def _set_cubic(project: Project) -> Project:
+    project = project.with_design("cubic", ())
+    return project.with_hand_set(edits.get_network(project).with_weights(HAND_SET_CUBIC, others=0))
+
+
+def show_activation(project: Project, **options: Any) -> None:
+    """One activation for all the hidden nodes, if there are any."""
+    if isinstance(network := project.model, Network) and (hidden := editing.list_hidden(network)):
+        first, *others = {network.graph.nodes[index].activation for index in hidden}
+        editor(
+            st.selectbox,
+            "Activation",
+            None if others else first,
+            lambda p, name: edits.set_activations(p, name) if name else p,
+            options=list(_LABELS),
+            format_func=_LABELS.get,
+            placeholder="mixed",
+            key="hidden activation",
+            help="What every hidden node does to its sum. Click a node to change only that one.",
+            **options,
+        )
 
 
 def show_nodes(session: Session, network: Network) -> None:
     nodes, first = network.graph.nodes, network.graph.layers[1].start
 
     def rewiring(make: Callable[..., Network]) -> Callable[..., Project]:
-        return lambda project, value: _rewire(project, make(value))
+        return lambda project, value: edits.rewire(project, make(value))
 
     with st.container(horizontal=True):
         index = preference(
@@ -182,7 +178,7 @@ def show_nodes(session: Session, network: Network) -> None:
 
 def show_derived(session: Session) -> None:
     def drop(index: int, project: Project) -> Project:
-        return project.with_design(project.design, project.derived[:index] + project.derived[index + 1 :])
+        return project.with_derived_inputs(project.derived[:index] + project.derived[index + 1 :])
 
     editor(
         st.text_input,
@@ -200,7 +196,6 @@ def show_derived(session: Session) -> None:
 
 
 def show_terms(session: Session, model: PowerSum) -> None:
-    """Choosing a term's inputs sets every free value back to 1, where the article's descent starts."""
     is_absent = (model.locked[:-1].reshape(model.terms.shape) & (model.terms == 0))[:, 1:]
     terms = [
         [name for name, absent in zip(model.inputs, own, strict=True) if not absent] for own in is_absent
@@ -208,14 +203,11 @@ def show_terms(session: Session, model: PowerSum) -> None:
     has_constant = bool(not model.locked[-1] or model.parameters[-1])
 
     def build(terms: list[list[str]]) -> None:
-        session.edit(
-            lambda p: _rewire(
-                p.with_design(f"power:{len(terms)}"), PowerSum.of(model.inputs, terms, constant=has_constant)
-            )
-        )
+        changed = editing.with_terms(model, terms)
+        session.edit(lambda p: replace(edits.rewire(p, changed), design=f"power:{len(terms)}"))
 
     def set_constant(project: Project, is_on: bool) -> Project:
-        return _rewire(project, model.with_parameter(-1, float(is_on), locked=not is_on))
+        return edits.rewire(project, model.with_parameter(-1, float(is_on), locked=not is_on))
 
     def set_term(index: int, names: list[str]) -> None:
         build([names if other == index else own for other, own in enumerate(terms)])

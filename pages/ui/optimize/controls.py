@@ -1,6 +1,7 @@
 """Choosing an optimizer and its settings, and running it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,20 +10,22 @@ import streamlit as st
 from boxscan.core.fitting.driver import OPTIMIZERS
 from boxscan.core.fitting.landscape import COSTS
 from boxscan.core.fitting.settings import MOST_STEPS
+from boxscan.core.fitting.solvers.sgd import default_rate
 from boxscan.core.project import Project
 
+from ..network.editors import show_activation
 from ..shared.state import Session
 from ..shared.widgets import editor, number_editor, read_number
 
 _HELP = {
-    "optimizer": "**Auto** needs no tuning. **Step search** is the article's. The rest are for learning.",
+    "optimizer": "**Auto** needs no tuning. The others are the textbook methods, with their own knobs.",
     "goal": "The run ends when the MSE is below this. For a number, it is a share of the target's variance.",
     "seed": "Picks the starting weights. The same project and seed give the same result.",
     "budget": "The most steps to take. 0 leaves it to the optimizer.",
     "settle": "After reaching the goal, move to the smoothest fit, so that it doesn't depend on the seed.",
     "relative": "Weigh each error by the size of its target, for data that spans decades.",
     "step": "The spacing of the grid on which weights are tried.",
-    "rate": "How far to move along the slope. Blank leaves it to the optimizer.",
+    "rate": "How far to move along the slope. Clear it to go back to the usual rate.",
     "batch": "Rows for each move. 0 means all of them, or one for the perceptron rule.",
     "momentum": "The share of the last move that is added to the next.",
     "l1": "A cost on the size of each weight, which pushes weights to 0.",
@@ -35,44 +38,57 @@ _HELP = {
 def show_run_buttons(session: Session) -> None:
     workspace = session.workspace
     with st.container(horizontal=True, gap="xsmall"):
-        st.button("Optimize", on_click=workspace.optimize, type="primary", help="Start afresh from the seed.")
+        st.button(
+            "Optimize", on_click=workspace.optimize, help="Run from the seed to the end, at full speed."
+        )
         st.button(
             "Continue",
             on_click=partial(workspace.optimize, fresh=False),
-            help="Go on from the present weights.",
+            help="Run from the present weights to the end, at full speed.",
         )
-        st.button(
-            "Reset", on_click=partial(workspace.optimize, steps=0), help="Go back to the starting weights."
-        )
-        st.button("Step", on_click=workspace.step, help="Take a single step.")
 
 
-def show_settings(project: Project) -> None:
+def _change(name: str, project: Project, value: object) -> Project:
+    changed = project.with_settings(**{name: value})
+    if name == "optimizer":
+        return changed.with_settings(rate=None)  # A rate that suits one optimizer throws another.
+    return replace(changed, outcome=None) if name == "seed" and project.refits else changed
+
+
+def _show_knob(project: Project, widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
+    value = getattr(project.settings, name)
+    editor(widget, label, value, partial(_change, name), help=_HELP[name], **options)
+
+
+def _show_number(project: Project, label: str, name: str) -> None:
+    number_editor(label, getattr(project.settings, name), partial(_change, name), help=_HELP[name])
+
+
+def show_knobs(project: Project, *, has_activation: bool = False) -> None:
+    """The few settings that are worth turning while a run plays."""
     settings = project.settings
-
-    def change(name: str, project: Project, value: object) -> Project:
-        return project.with_settings(**{name: value})
-
-    def knob(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
-        editor(widget, label, getattr(settings, name), partial(change, name), help=_HELP[name], **options)
-
-    def number(label: str, name: str) -> None:
-        number_editor(label, getattr(settings, name), partial(change, name), help=_HELP[name])
 
     def set_rate(project: Project, text: str) -> Project:
         return project.with_settings(rate=read_number(text) if text.strip() else None)
 
     labels = {name: optimizer.label for name, optimizer in OPTIMIZERS.items()}
-    with st.container(horizontal=True, wrap=False):
-        knob(st.selectbox, "Optimizer", "optimizer", options=list(labels), format_func=labels.get)
+    with st.container(horizontal=True, gap="xsmall", key="knobs"):
+        _show_knob(
+            project, st.selectbox, "Optimizer", "optimizer", options=list(labels), format_func=labels.get
+        )
         if settings.optimizer == "steps":
-            number("Grid step", "step")
+            _show_number(project, "Grid step", "step")
         elif settings.optimizer != "auto":
-            rate = "" if settings.rate is None else f"{settings.rate:.12g}"
-            editor(st.text_input, "Rate", rate, set_rate, placeholder="default", help=_HELP["rate"])
-    with st.container(horizontal=True, wrap=False):
-        number("Goal", "goal")
-        knob(st.number_input, "Seed", "seed", min_value=0, max_value=2**32)
+            rate = settings.rate or default_rate(settings.optimizer, project.model)
+            editor(st.text_input, "Rate", f"{rate:.12g}", set_rate, help=_HELP["rate"])
+        if has_activation:
+            show_activation(project)
+        _show_knob(project, st.number_input, "Seed", "seed", min_value=0, max_value=2**32)
+
+
+def show_settings(project: Project) -> None:
+    settings, knob, number = project.settings, partial(_show_knob, project), partial(_show_number, project)
+    number("Goal", "goal")
     with st.popover("More settings", type="tertiary"):
         knob(st.number_input, "Budget", "budget", min_value=0, max_value=MOST_STEPS, step=100)
         if not project.model.classes:

@@ -1,58 +1,68 @@
 """Ways to look at optimization: the loss curve, the cost landscape, past runs, and error against size."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
 from boxscan.core.caching import remember
 from boxscan.core.charts.graphs import draw_landscape, draw_losses, draw_sizes, trace_loss
-from boxscan.core.fitting.driver import OPTIMIZERS, Frame
+from boxscan.core.fitting.driver import OPTIMIZERS
 from boxscan.core.fitting.landscape import COSTS, Cost, list_costs, measure_cost
 from boxscan.core.fitting.selection.size_sweep import Size, sweep_sizes
+from boxscan.core.fitting.solvers.sgd import default_rate
 from boxscan.core.fitting.stopping import TITLES, format_mse
-from boxscan.core.optimizing import settings_for
+from boxscan.core.optimizing import adopt, settings_for
 from boxscan.core.project import Project
+from boxscan.core.results import measure_fit
+from boxscan.core.session.history import PastRun
 from boxscan.core.shared_types import Progress
 
 from ..shared.plots import show_figure
 from ..shared.state import Session
 from ..shared.widgets import action, compute, preference, show_notes
 
-_HEIGHT = 420
+_HEIGHT = 380
 _PATH_STOPS = 40
 
 
-def show_loss(project: Project, frames: Sequence[Frame], marked: int | None) -> None:
-    if project.outcome and project.outcome.stop == "diverged" and len(frames) > 1:
-        frames = frames[:-1]  # The last frame goes back to the weights that were kept.
-    curves, held = {"training": trace_loss(frames)}, project.split[1]
-    if len(held) and frames:
-        curves["held out"] = trace_loss([*frames[: -1 : 1 + len(frames) // _PATH_STOPS], frames[-1]], held)
-    show_figure(draw_losses(curves, marked), _HEIGHT, "run view")
-    if len(training := project.split[0]):
-        costs = (
-            f"{COSTS[cost]} {measure_cost(project.model, training, cost):.6g}."
-            for cost in list_costs(project.model)
-        )
-        show_notes(costs)
+@dataclass
+class _Sweep:
+    """`asked` describes the rows and settings of the sweep that the person asked for."""
+
+    asked: tuple[object, ...] = ()
+    sizes: list[Size] | None = None
 
 
-def show_landscape(project: Project, frames: Sequence[Frame]) -> None:
+def show_costs(project: Project) -> None:
+    (training, held), model = project.split, project.model
+    costs = list_costs(model) if len(training) else []
+    notes = [f"{COSTS[cost]} {measure_cost(model, training, cost):.6g}." for cost in costs]
+    if len(held):
+        mse, wrong = measure_fit(project, held_out=True)
+        missed = "" if wrong is None else f", {wrong} of {len(held):,} wrong"
+        notes.append(f"Held out: MSE {format_mse(mse)}{missed}.")
+    show_notes(notes)
+
+
+def show_landscape(session: Session, project: Project) -> None:
+    playback = session.workspace.playback
+    if session.workspace.is_playing or not len(project.model.parameters):
+        st.caption("Pause the run to see the cost around its weights.")
+        return
     model, samples = project.model, project.split[0]
     names = dict(enumerate(model.parameter_names()))
     with st.container(horizontal=True, wrap=False):
         cost: Cost = preference(st.selectbox, "Cost", "mse", options=list_costs(model), format_func=COSTS.get)
-        default = int((~model.locked * (abs(model.parameters) + 1e-300)).argmax())
+        default = min(names, key=lambda index: (model.locked[index], names[index].endswith("bias")))
         first = preference(st.selectbox, "Against", default, options=list(names), format_func=names.get)
         others = {-1: "(nothing else)"} | {index: name for index, name in names.items() if index != first}
         second = preference(st.selectbox, "And", -1, options=list(others), format_func=others.get)
     if not len(samples):
         return
-    indices, path = (
-        [first, second][: 1 + (second >= 0)],
-        [f.step.model() for f in frames[:: 1 + len(frames) // _PATH_STOPS]],
-    )
+    indices = [first] if second < 0 else [first, second]
+    frames = playback.sample(_PATH_STOPS) if playback else []
+    steps = (f.step.model() for f in frames if playback and playback.earliest <= f.number < playback.number)
+    path = [step for step in steps if len(step.parameters) == len(model.parameters)]
     key = ("landscape", model.digest, samples.digest, cost, *indices, *(step.digest for step in path))
     figure = compute(
         "the landscape",
@@ -67,15 +77,14 @@ def show_landscape(project: Project, frames: Sequence[Frame]) -> None:
 
 def show_past_runs(session: Session) -> None:
     runs, digest = list(session.workspace.runs)[::-1], session.project.split[0].digest
-    show_figure(
-        draw_losses({f"run {past.number}": trace_loss(past.run.frames) for past in runs}), 290, "run view"
-    )
+    curves = {f"{past.number}: {_describe_run(past)}": trace_loss(past.run.frames) for past in runs}
+    show_figure(draw_losses(curves), 270, "run view")
     table = [
         {
             "Run": past.number,
-            "Design": past.design,
-            "Optimizer": OPTIMIZERS[past.run.settings.optimizer].label,
+            "Optimizer": _describe_run(past),
             "MSE": format_mse(past.run.mse),
+            "Design": past.design,
             "Ended": TITLES[past.run.stop],
             "Steps": past.run.steps,
             "ms": round(1000 * past.run.seconds, 1),
@@ -84,7 +93,18 @@ def show_past_runs(session: Session) -> None:
         }
         for past in runs
     ]
-    st.dataframe(table, hide_index=True, row_height=28, height=260)
+    st.dataframe(table, hide_index=True, row_height=28, height=190)
+
+
+def _describe_run(past: PastRun) -> str:
+    """The optimizer, with whichever of its own knobs were turned."""
+    settings = past.run.settings
+    name = OPTIMIZERS[settings.optimizer].label.replace("Gradient d", "D")
+    if settings.optimizer in ("auto", "steps"):
+        return name if settings.optimizer == "auto" else f"{name}, step {settings.step:g}"
+    knobs = {"rate": settings.rate or default_rate(settings.optimizer, past.run.model)}
+    knobs |= {"momentum": settings.momentum, "batch": settings.batch, "L1": settings.l1, "L2": settings.l2}
+    return ", ".join([name, *(f"{knob} {value:g}" for knob, value in knobs.items() if value)])
 
 
 def show_sizes(session: Session) -> None:
@@ -104,34 +124,33 @@ def show_sizes(session: Session) -> None:
         key="sweep activation",
     )
     settings = replace(settings_for(project), optimizer="auto")
-    key = (
-        "sizes",
-        training.digest,
-        held.digest,
-        settings,
-        activation,
-        project.derived,
-        *project.center.items(),
-    )
+    # The penalty is left out, since choosing a design changes it, and the sweep is to stay in view.
+    key = (training.digest, held.digest, project.settings, project.aim, activation, project.derived)
+    sweep = session.state(_Sweep)
 
-    def sweep(progress: Progress) -> list[Size]:
-        return remember(
-            key,
-            lambda: sweep_sizes(
-                lambda design: project.with_design(design).model,
-                training,
-                held,
-                settings,
-                activation,
-                progress=progress,
-            ),
+    def ask() -> None:
+        sweep.asked, sweep.sizes = key, None
+
+    def run(progress: Progress) -> list[Size]:
+        return sweep_sizes(
+            lambda design: project.with_design(design).model,
+            training,
+            held,
+            settings,
+            activation,
+            progress=progress,
         )
 
-    if session.kept.get("swept") != key:
-        st.button(
-            "Sweep width and depth", on_click=session.kept.update, args=({"swept": key},), type="primary"
+    if sweep.asked != key:
+        st.button("Sweep width and depth", on_click=ask, type="primary")
+        return
+    sweep.sizes = sweep.sizes or compute("the sweep", run)
+    if sweep.sizes:
+        show_figure(draw_sizes(sweep.sizes), _HEIGHT, "run view")
+        best = min(
+            sweep.sizes, key=lambda size: size.held_out_mse if size.held_out_mse >= 0 else float("inf")
         )
-    elif sizes := compute("the sweep", sweep):
-        show_figure(draw_sizes(sizes), _HEIGHT - 20, "run view")
-        best = min(sizes, key=lambda size: size.held_out_mse if size.held_out_mse >= 0 else float("inf"))
-        action(f"Use the best on held-out rows, `{best.design}`", lambda p: p.with_design(best.design))
+        action(
+            f"Use the best on held-out rows: `{best.design}`, MSE {format_mse(best.held_out_mse)}",
+            lambda p: adopt(p.with_design(best.design), best.run),
+        )

@@ -13,32 +13,26 @@ from boxscan.core.charts.figure import Figure
 from boxscan.core.charts.palette import class_color
 from boxscan.core.charts.plot import Layers, draw_plot
 from boxscan.core.edits import add_row
-from boxscan.core.expressions.curves import Curve
 from boxscan.core.project import Project
-from boxscan.core.reports import describe_curve_score
-from boxscan.core.results import score_curve
 from boxscan.core.scanning.view import span_of
 from boxscan.core.tables.table import spell_number
 
-from .panels import show_if_unsettled
-from .plots import REMOVE, get_camera, get_target, get_view, show_plot
+from .plots import get_camera, get_view, show_plot
 from .state import Session, read_widget
+from .status import show_if_unsettled
+from .tools import PAN, REMOVE, get_target, get_tools, is_imported
 from .widgets import (
-    action,
     bound,
     editing,
     editor,
     plain,
-    preference,
     read_number,
     segments,
-    show_notes,
     show_refusal,
 )
 
-CURVE_HELP = "Such as y = x + 1, 96y = x³, x² + y² = 25 or y = 3sin(x/2). Column names work too."
 _GLYPHS = "●▲■◆✚▼▶"
-_MOST_SEGMENTS = 4
+_MOST_SEGMENTS, _MOST_SEGMENT_LETTERS = 3, 14
 _MOST_LISTED_ROWS = 500
 
 
@@ -65,7 +59,7 @@ def beside_plot(session: Session, layers: Layers, *, is_editable: bool = True) -
 def show_tools(session: Session, *, is_editable: bool = True) -> None:
     """One line above the plot."""
     project = session.project
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="tools"):
         if is_editable:
             _show_click_tool(session)
         st.space("stretch")
@@ -77,37 +71,34 @@ def show_tools(session: Session, *, is_editable: bool = True) -> None:
 
 
 def _show_click_tool(session: Session) -> None:
-    roles = session.project.roles
-    st.markdown("Click the plot to", width="content", help="Drag a row to move it. Shift-click removes one.")
-    options = {"label_visibility": "collapsed", "key": "tool"}
-    default = min(1, len(roles.classes) - 1) if roles.classes else 0
-    if len(roles.classes) > _MOST_SEGMENTS:
-        names = {index: f"add {label}" for index, label in enumerate(roles.classes)} | {REMOVE: "remove"}
-        tool = preference(
-            st.selectbox, "Tool", default, options=list(names), format_func=names.get, width=170, **options
-        )
+    project, tools = session.project, get_tools(session)
+    roles = project.roles
+    st.markdown("Click to", width="content", help="Drag a row to move it. Shift-click removes one.")
+    is_listed = len(roles.classes) > _MOST_SEGMENTS or sum(map(len, roles.classes)) > _MOST_SEGMENT_LETTERS
+    adding = {
+        index: f"add {label}"
+        if is_listed
+        else f'add :color[{_GLYPHS[index]}]{{foreground="{class_color(index)}"}} {plain(label)}'
+        for index, label in enumerate(roles.classes)
+    }
+    names = (
+        ({PAN: "look"} if is_imported(project) else {}) | (adding or {0: "add a row"}) | {REMOVE: "remove"}
+    )
+    choose = partial(setattr, tools, "chosen")
+    options: dict[str, Any] = {"label_visibility": "collapsed"}
+    if is_listed:
+        options |= {"options": list(names), "format_func": names.get, "width": 150, "key": "tool list"}
+        bound(st.selectbox, "Tool", tools.chosen, choose, **options)
     else:
-        names = {
-            index: f'add :color[{_GLYPHS[index]}]{{foreground="{class_color(index)}"}} {plain(label[:20])}'
-            for index, label in enumerate(roles.classes)
-        }
-        tool = preference(
-            segments, "Tool", default, options=(names or {0: "add a row"}) | {REMOVE: "remove"}, **options
-        )
-    session.kept["tool"] = tool
-    if roles.kind == "number" and roles.target not in session.project.plotted:
-        typical = (
-            float(f"{np.median(session.project.samples.targets):.4g}")
-            if len(session.project.samples)
-            else 0.0
-        )
+        bound(segments, "Tool", tools.chosen, choose, options=names, key="tool", **options)
+    if roles.kind == "number" and roles.target not in project.plotted and tools.chosen >= 0:
         st.markdown(plain(f"with {roles.target[:20]} ="), width="content")
 
         def use(text: str) -> None:
-            session.attempt(lambda: session.kept.update({"new value": read_number(text)}))
+            session.attempt(lambda: setattr(tools, "value", read_number(text)))
 
-        value = spell_number(session.kept.setdefault("new value", typical))
-        bound(st.text_input, "The new row's target", value, use, label_visibility="collapsed", width=90)
+        value = spell_number(tools.value)
+        bound(st.text_input, "The new row's target", value, use, label_visibility="collapsed", width=70)
 
 
 def _show_typed_row(session: Session) -> None:
@@ -137,7 +128,7 @@ def _show_view_menu(session: Session) -> None:
     menu = st.popover("View", type="tertiary", key="view menu", on_change="rerun")
     if menu.open:
         with menu:
-            st.caption("Drag the background to pan, and scroll to zoom.")
+            st.caption("Drag the background to pan. Scroll or pinch to zoom.")
             with st.container(horizontal=True):
                 st.button(
                     "Zoom in",
@@ -157,7 +148,8 @@ def _show_view_menu(session: Session) -> None:
                         tuple, view.to_positions(np.array([[0], [1]]) + np.divide(shift, 4)).T.tolist()
                     )
                     st.button(name, on_click=camera.move, args=(replace(view, x=x, y=y),))
-    st.button("Fit view", on_click=camera.move, args=(None,), type="tertiary", icon=":material/fit_screen:")
+    if camera.is_placed_by_hand:
+        st.button("Fit view", on_click=camera.move, args=(None,), type="tertiary")
 
 
 def _show_slice(session: Session) -> None:
@@ -205,29 +197,3 @@ def _show_slice(session: Session) -> None:
             options=range(len(names)),
             format_func=names.__getitem__,
         )
-
-
-def show_curves(session: Session, label: str = "Reference curve", *, is_scored: bool = True) -> None:
-    """The reference curves, and a box to type another."""
-
-    def add(text: str) -> None:
-        is_done = not text.strip() or session.edit(lambda project: project.with_curve(text), "curve")
-        session.kept["unfinished curve"] = "" if is_done else text
-
-    def drop(curve: Curve, project: Project) -> Project:
-        return replace(project, curves=tuple(other for other in project.curves if other != curve))
-
-    text = session.kept.get("unfinished curve", "")
-    bound(st.text_input, label, text, add, placeholder="Type one, such as y = x + 1", help=CURVE_HELP)
-    show_refusal("curve")
-    project = session.project
-    for index, curve in enumerate(project.curves):
-        with st.container(gap=None):
-            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                st.text(curve.label or curve.write(), width="stretch")
-                action(
-                    "Remove", partial(drop, curve), key=f"drop curve {index}", type="tertiary", size="small"
-                )
-            if is_scored:
-                score = describe_curve_score(project, score_curve(project, curve, get_view(session)))
-                show_notes([f"In table units: {curve.write()}."] * (curve.write() != curve.label) + [score])

@@ -1,7 +1,9 @@
 """Showing figures, and turning gestures on the main plot into edits and views."""
 
+import math
 import threading
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,13 +15,17 @@ from boxscan.core.charts.spec import build_spec
 from boxscan.core.edits import add_row, find_row, move_row
 from boxscan.core.project import Project
 from boxscan.core.scanning.view import View
-from boxscan.core.tables.table import Cell
 
 from .state import Session, get_session, read_widget
+from .tools import PAN, REMOVE, get_target, get_tools
 from .widgets import show_notes
 
-REMOVE = -1
-"""The tool that removes rows. The other tools are class indices."""
+_SCRIPT = f"<script>{(Path(__file__).parent / 'plot.js').read_text(encoding='utf-8')}</script>"
+_MOST_STRETCH = 1.4  # Two inputs whose ranges are more alike than this are taken to share their unit.
+
+
+class _Backdrops(dict[int, Image]):
+    """The heat maps that a chart is showing, by rising number."""
 
 
 @dataclass
@@ -44,12 +50,29 @@ class Camera:
             or (not self.is_placed_by_hand and not _suits(self.view, project))
         ):
             self.subject = subject
-            self.move(home, by_hand=False)
+            self.move(_square(home) if _shares_units(project) else home, by_hand=False)
         assert self.view is not None
         return replace(home, x=self.view.x, y=self.view.y)
 
     def move(self, view: View | None, *, by_hand: bool = True) -> None:
         self.view, self.is_placed_by_hand, self.epoch = view, by_hand and view is not None, self.epoch + 1
+
+
+def _shares_units(project: Project) -> bool:
+    box, inputs = project.view(0.0), project.roles.inputs
+    is_numbers = all(
+        name in inputs and project.model.encoder[inputs.index(name)].kind == "number"
+        for name in project.plotted
+    )
+    overlap = min(box.x[1], box.y[1]) - max(box.x[0], box.y[0])
+    return bool(is_numbers and box.size.max() < _MOST_STRETCH * overlap)
+
+
+def _square(view: View) -> View:
+    """With both sides as long as the longer, so that on a square plot a circle looks round."""
+    middle, half = view.corner + view.size / 2, view.size.max() / 2
+    x, y = ((float(at - half), float(at + half)) for at in middle)
+    return replace(view, x=x, y=y)
 
 
 def _suits(view: View, project: Project) -> bool:
@@ -62,21 +85,11 @@ def _suits(view: View, project: Project) -> bool:
 
 
 def get_camera(session: Session) -> Camera:
-    return session.keep("camera", Camera)
+    return session.state(Camera)
 
 
 def get_view(session: Session) -> View:
     return get_camera(session).look_at(session.project, session.workspace.number)
-
-
-def get_target(session: Session) -> Cell:
-    """The class or number that a click gives to its row."""
-    roles = session.project.roles
-    if roles.kind == "number":
-        number: float | None = session.kept.get("new value")
-        return number
-    tool = session.kept.get("tool", 1)
-    return roles.classes[tool if 0 <= tool < len(roles.classes) else -1] if roles.classes else None
 
 
 def take_gestures(session: Session) -> None:
@@ -101,8 +114,10 @@ def _apply(session: Session, camera: Camera, gesture: Gesture) -> None:
             if not all(high - low > 1e-11 * abs(high) + 1e-200 for low, high in (x, y)):
                 camera.move(view)  # Zoomed in past what numbers can tell apart.
         return
+    if (tool := get_tools(session).chosen) == PAN:
+        return
     row = find_row(session.project, view, gesture.row, gesture.start) if gesture.row >= 0 else None
-    is_removing = gesture.kind == "erase" or (gesture.kind == "click" and session.kept.get("tool") == REMOVE)
+    is_removing = gesture.kind == "erase" or (gesture.kind == "click" and tool == REMOVE)
     if is_removing or gesture.kind == "drag":
         if row is not None:
             session.edit(
@@ -113,11 +128,19 @@ def _apply(session: Session, camera: Camera, gesture: Gesture) -> None:
 
 
 def show_plot(figure: Figure, height: int, *, is_editable: bool = True) -> None:
-    """The main plot, which pans and zooms. `figure` must have been drawn for `get_view`."""
-    camera = get_camera(get_session())
+    """The main plot, which pans and zooms. `figure` must have been drawn for `get_view`.
+
+    `height` is that in a window 768 pixels tall, and style.css makes it follow the window.
+    """
+    session = get_session()
+    camera, is_editable = get_camera(session), is_editable and get_tools(session).chosen != PAN
     frame = {"epoch": camera.epoch, "seen": camera.seen, "editable": is_editable}
     options = {"on_select": "rerun", "selection_mode": SELECTION}
-    _show(figure, height, "plot", frame, options)
+    is_square = math.isclose(*figure.view.size, rel_tol=1e-3)
+    with st.container(key="plot-frame", gap="xsmall"):
+        _show(figure, height, "plot", frame, options)
+        st.html(_SCRIPT, unsafe_allow_javascript=True)
+    st.html(f"<style>.st-key-plot {{ --height: {height}px; --slack: {0 if is_square else 9999}px }}</style>")
 
 
 def show_figure(figure: Figure, height: int, key: str) -> None:
@@ -125,7 +148,7 @@ def show_figure(figure: Figure, height: int, key: str) -> None:
 
 
 def _show(figure: Figure, height: int, key: str, frame: dict[str, Any], options: dict[str, Any]) -> None:
-    shown: dict[int, Image] = get_session().keep(f"backdrops of {key}", dict)
+    shown = get_session().state(_Backdrops, key)
     latest, backdrop = max(shown, default=0), figure.backdrop
     if backdrop != shown.get(latest):
         # A new image is blank while it decodes, so the last one waits under it, if they cover the same area.

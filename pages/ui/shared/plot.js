@@ -1,0 +1,42 @@
+// What the main plot needs from the page around it, and from fingers. Its own signals see neither.
+if (!window.boxscanWatchesPlot) {
+  window.boxscanWatchesPlot = true
+  const ZOOM_PER_WHEEL_PIXEL = Math.log(1.001)
+  const listen = (type, handle) =>
+    addEventListener(
+      type,
+      event => {
+        const chart = event.target.closest?.(".st-key-plot svg.marks")
+        if (chart) handle(event, chart)
+      },
+      { capture: true, passive: false },
+    )
+  const measureSpread = ({ touches: [a, b] }) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY)
+  let spread = 0
+
+  listen("pointerdown", event => {
+    // A press that closes a menu does nothing else. One that leaves a text box commits its text first.
+    const menus = "[data-testid=stPopoverBody], [role=listbox], [role=menu], .card:not([hidden])"
+    const roots = [document, document.querySelector(".st-key-stage [data-testid=stBidiComponentIsolated]")?.shadowRoot]
+    event.closesMenu = roots.some(root => root?.querySelector(menus))
+    document.activeElement.blur()
+  })
+  // One finger scrolls the page, unless it holds a row. Two zoom, as the wheel does.
+  listen("touchstart", (event, chart) => {
+    const holdsRow = chart.parentElement.style.cursor === "move" || event.target.getAttribute("cursor") === "move"
+    if (event.touches.length === 2) spread = measureSpread(event)
+    if (event.cancelable && (holdsRow || event.touches.length === 2)) event.preventDefault()
+  })
+  listen("touchmove", (event, chart) => {
+    if (event.touches.length !== 2) return
+    if (event.cancelable) event.preventDefault()
+    const [a, b] = event.touches
+    const middle = { clientX: (a.clientX + b.clientX) / 2, clientY: (a.clientY + b.clientY) / 2 }
+    const deltaY = Math.log(spread / (spread = measureSpread(event))) / ZOOM_PER_WHEEL_PIXEL
+    chart.dispatchEvent(new WheelEvent("wheel", { ...middle, deltaY, bubbles: true, cancelable: true }))
+  })
+  // A finger never moves off what it touched, so nothing else would take the tooltip away.
+  const hideTooltip = () => document.querySelector("#vg-tooltip-element")?.classList.remove("visible")
+  for (const type of ["pointerup", "pointercancel"])
+    addEventListener(type, event => event.pointerType === "touch" && setTimeout(hideTooltip, 50))
+}

@@ -1,0 +1,1 @@
+"""The live network diagram, with its player and loss curve."""
