@@ -12,16 +12,16 @@ from boxscan.pages.ui.shared.panels import get_shown, show_design, show_formula_
 from boxscan.pages.ui.shared.plot_controls import show_tools
 from boxscan.pages.ui.shared.plots import get_view, show_plot
 from boxscan.pages.ui.shared.shell import go_to, link_to, shell
-from boxscan.pages.ui.shared.status import show_status, show_trust
+from boxscan.pages.ui.shared.status import show_trust
 from boxscan.pages.ui.shared.widgets import get_preference, preference, set_preference
-from boxscan.pages.ui.stage.view import show_stage
+from boxscan.pages.ui.stage.view import show_run_status, show_stage
 from boxscan.pages.ui.workbench.example_picker import show_example_picker
 
 PARTS = "Each node's part"
 
 with shell("Workbench", is_live=True) as session:
     project, is_playing = get_shown(session), session.workspace.is_playing
-    picture, network, controls = st.container(key="workbench").columns([13, 10, 6], gap="small")
+    picture, network, controls = st.columns([13, 10, 6], gap=24)
     with picture:
         show_tools(session)
         layers = Layers(model=not is_playing, parts=get_preference(PARTS, False))
@@ -39,9 +39,9 @@ with shell("Workbench", is_live=True) as session:
         )
         show_example_picker(session)
         show_design(project)
-        show_status(session, project)
+        show_run_status(session, project)
         show_trust(project)
-        with st.container(gap=None):
+        with st.container(gap=None, key="links"):
             if (
                 isinstance(project.model, Network)
                 and len(project.roles.inputs) == 1

@@ -16,9 +16,8 @@ from boxscan.pages.ui.network.editors import show_builder, show_derived, show_no
 from boxscan.pages.ui.shared.panels import get_shown, show_design
 from boxscan.pages.ui.shared.plots import get_view, show_plot
 from boxscan.pages.ui.shared.shell import shell
-from boxscan.pages.ui.shared.status import show_status
 from boxscan.pages.ui.shared.widgets import lazy_tabs, preference, show_notes
-from boxscan.pages.ui.stage.view import show_stage
+from boxscan.pages.ui.stage.view import show_run_status, show_stage
 
 MOST_LISTED_ROWS = 1_000
 
@@ -32,7 +31,7 @@ with shell("Network", is_live=True) as session:
         show_plot(
             draw_plot(project, get_view(session), layers, session.workspace.ghost), 380, is_editable=False
         )
-        show_status(session, project)
+        show_run_status(session, project)
         if isinstance(model, Network):
             names = {-1: "(none)", **dict(enumerate(project.name_rows(samples.rows[:MOST_LISTED_ROWS])))}
             chosen = preference(

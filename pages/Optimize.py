@@ -10,9 +10,8 @@ from boxscan.pages.ui.optimize.runs import show_costs, show_landscape, show_past
 from boxscan.pages.ui.shared.panels import get_shown
 from boxscan.pages.ui.shared.plots import get_view, show_plot
 from boxscan.pages.ui.shared.shell import shell
-from boxscan.pages.ui.shared.status import show_status
 from boxscan.pages.ui.shared.widgets import preference, segments
-from boxscan.pages.ui.stage.view import show_stage
+from boxscan.pages.ui.stage.view import show_run_status, show_stage
 
 with shell("Optimize", is_live=True) as session:
     project, is_playing = get_shown(session), session.workspace.is_playing
@@ -21,7 +20,7 @@ with shell("Optimize", is_live=True) as session:
         show_run_buttons(session)
         show_knobs(session.project)
         show_settings(session.project)
-        show_status(session, project)
+        show_run_status(session, project)
     with picture:
         figure = draw_plot(project, get_view(session), Layers(model=not is_playing))
         show_plot(figure, 590, is_editable=False)

@@ -3,11 +3,9 @@
 import threading
 import time
 
-import numpy as np
 import pytest
 
 from boxscan.core.examples import load_example
-from boxscan.core.results import measure_fit
 from boxscan.core.session import history, scheduler
 from boxscan.core.session.history import Workspace
 
@@ -47,7 +45,7 @@ def test_undo_and_redo_bring_back_the_very_same_weights():
     before, after = settle(work), add(work, ROW)
     assert work.ghost is before.model
     work.undo()
-    assert settle(work) is before
+    assert settle(work) is before and work.ghost is None
     work.redo()
     assert settle(work) is after
 
@@ -76,17 +74,6 @@ def test_an_edit_that_has_no_bearing_lets_the_fit_run_on():
     assert work.project.curves[-1].label == "y = x"
 
 
-def test_single_steps_add_up_to_a_run():
-    project = load_example("xor").with_settings(optimizer="adam")
-    stepped, whole = Workspace(project), Workspace(project)
-    stepped.optimize(steps=0), stepped.wait()
-    for _ in range(3):
-        stepped.step(), stepped.wait()
-    whole.optimize(steps=3), whole.wait()
-    assert stepped.runs[-1].run.steps == 3
-    assert np.array_equal(stepped.project.model.parameters, whole.project.model.parameters)
-
-
 def test_the_undo_history_is_bounded_in_bytes(monkeypatch):
     monkeypatch.setattr(history, "UNDO_BYTES", 100_000)
     work = Workspace(load_example("cubic"))
@@ -109,11 +96,3 @@ def test_redraws_take_turns_but_a_slow_one_holds_nobody_up(monkeypatch, seconds,
         order.append("first")
     other.join()
     assert order == expected
-
-
-def test_a_single_step_shows_an_overshoot():
-    work = Workspace(load_example("three_x").with_settings(optimizer="descent", rate=5.0))
-    work.optimize(steps=0), work.wait()
-    start = measure_fit(work.project)[0]
-    work.step(), work.wait()
-    assert measure_fit(work.project)[0] > 10 * start

@@ -88,6 +88,7 @@ class Film:
 
     def _label_nodes(self, network: Network, descriptions: list[str]) -> list[str]:
         roles, labels = self.project.roles, [text.removesuffix("-through") for text in descriptions]
+        labels[: len(network.owners)] = [network.inputs[owner] for owner in network.owners]
         for index, formula in enumerate(network.derived, start=len(network.owners)):
             labels[index] = "bump" if formula in self.project.bumps else labels[index]
         classes = [*roles.classes, "", ""]

@@ -82,8 +82,8 @@ class Playback:
             return replace(fitted, outcome=None) if is_due and project.refits else fitted
         if self.frames[-1].step.phase == "growing":
             project = project.ungrown
-        place = f"after step {self.number:,}" if self.number else "at the start"
-        outcome = Outcome("stopped", f"It stands {place}. Press Play to go on.", project.split[0].digest)
+        place = f"at step {self.number:,}" if self.number else "at its start"
+        outcome = Outcome("stopped", f"The run is {place}. Press Play to go on.", project.split[0].digest)
         return replace(project, model=self.frame.step.model(), outcome=outcome, pretrained=False)
 
     def branch(self, project: Project, *, fresh: bool = False) -> None:

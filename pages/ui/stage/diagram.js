@@ -1,6 +1,6 @@
 // The network: a heat map for each node, links as thick as their weights, and the controls that edit them.
 
-const GUTTERS = { left: 66, right: 58 } // room for the names of inputs and outputs
+const WIDEST_NAME = 72 // of an input or an output, in pixels
 const CAPTION_ROOM = 15
 
 class Diagram {
@@ -66,10 +66,15 @@ class Diagram {
     const { clientWidth: width, clientHeight: height } = this.graph
     const { nodes, links, widths } = this.scene
     const counts = widths.map((_, depth) => nodes.filter(node => node.place[0] === depth).length)
-    const room = width - GUTTERS.left - GUTTERS.right
+    const [before, after] = [0, widths.length - 1].map(depth => {
+      const letters = nodes.filter(node => node.place[0] === depth).map(node => node.label.length)
+      return Math.min(WIDEST_NAME, 8 + 6.2 * Math.max(...letters))
+    })
+    this.graph.style.cssText = `--before: ${before}px; --after: ${after}px`
+    const room = width - before - after
     const largest = Math.min(room / (1.7 * widths.length), height / 6.5)
     const sides = counts.map(count => clamp(0.84 * (height / count), 4, largest))
-    const [first, last] = [GUTTERS.left + sides[0] / 2, width - GUTTERS.right - sides.at(-1) / 2]
+    const [first, last] = [before + sides[0] / 2, width - after - sides.at(-1) / 2]
     const locate = ([depth, up]) => [first + ((last - first) * depth) / (widths.length - 1), (1 - up) * height]
     nodes.forEach((node, at) => {
       const [depth] = node.place
@@ -90,7 +95,7 @@ class Diagram {
     })
     for (const [at, head] of [...this.heads.children].entries()) place(head, { left: locate([at + 1, 0])[0] })
     this.heads.classList.toggle("tight", room / widths.length < 50)
-    this.widest = (links.length < 40 ? 3.6 : 2.2) * clamp(height / 420, 1, 1.6)
+    this.widest = (links.length < 40 ? 3.4 : 1.7) * clamp(height / 420, 1, 1.6)
   }
 
   paint(frame) {
@@ -104,7 +109,7 @@ class Diagram {
       const [ink, share] = [this.lines[at].firstChild, Math.sqrt(Math.abs(strength))]
       ink.setAttribute("class", strength > 0 ? "ink positive" : strength < 0 ? "ink negative" : "ink")
       ink.setAttribute("stroke-width", (0.6 + share * this.widest).toFixed(1))
-      ink.setAttribute("stroke-opacity", (0.25 + 0.55 * share).toFixed(2))
+      ink.setAttribute("stroke-opacity", (0.22 + 0.5 * share).toFixed(2))
     })
   }
 

@@ -2,6 +2,15 @@
 
 const MARGIN = { left: 44, right: 8, top: 16, bottom: 16 }
 const LETTER = 5.6 // pixels
+const MEANINGS = {
+  restart: "Another try, from new random weights. The best try is kept.",
+  sharpening: "Scaling the output's weights up, so that it is sure of each row. The boundary stays put.",
+  settling: "Moving to the smoothest fit, so that it doesn't depend on the seed.",
+  hardening: "Steepening rounded steps into true ones.",
+  overshooting: "The steps are too long. Lower the rate.",
+  growing: "Adding a bump for each placed row that the design can't meet.",
+  changed: "The rows, the network or a setting changed here.",
+}
 
 class LossCurve {
   constructor(svg, seek) {
@@ -48,9 +57,10 @@ class LossCurve {
       draw("polyline", { class: kind, points: own.map(([s, mse]) => `${x(s).toFixed(1)},${y(mse).toFixed(1)}`) })
     this.svg.replaceChildren(
       axis,
-      ...drawMarks(reached(marks), x, bottom, right),
+      ...drawMarks(reached(marks), x, bottom, right, this.last),
       line("held", held),
-      line("training", points),
+      line("ahead", isPlaying ? [] : points),
+      line("training", points.filter(([step]) => step <= frame.number)),
       ...now.map(([step, mse]) => draw("circle", { cx: x(step), cy: y(mse), r: 4.5 })),
       text(MARGIN.left - 5, MARGIN.top + 6, "end", spellError(high)),
       text(MARGIN.left - 5, bottom, "end", spellError(low)),
@@ -61,19 +71,20 @@ class LossCurve {
   }
 }
 
-/** A line for each mark, and its label where there is room. A phase gets its room before a restart does. */
-function drawMarks(marks, x, bottom, right) {
+/** A line for each mark, and its label where there is room. What lasts longest is labeled first. */
+function drawMarks(marks, x, bottom, right, last) {
   const taken = []
-  const ranked = marks.toSorted((a, b) => (a[1] === "restart") - (b[1] === "restart"))
-  return ranked.flatMap(([step, label]) => {
-    const rule = draw("path", { class: "mark", d: `M${x(step)},${MARGIN.top - 3}V${bottom}` }, draw("title", {}, label))
+  const lasting = marks.map(([step, label], at) => [step, label, (marks[at + 1]?.[0] ?? last) - step])
+  return lasting.sort((a, b) => b[2] - a[2]).flatMap(([step, label]) => {
+    const explain = () => draw("title", {}, MEANINGS[label] ?? label)
+    const rule = draw("path", { class: "mark", d: `M${x(step)},${MARGIN.top - 3}V${bottom}` }, explain())
     const width = LETTER * label.length
     const centered = Math.min(x(step) - width / 2, right - width)
     const isFree = start => taken.every(([from, to]) => start > to + 2 || start + width < from - 2)
     const start = [centered, x(step) - 2, x(step) - width + 2].find(at => at + width <= right && isFree(at))
     if (start === undefined) return [rule]
     taken.push([start, start + width])
-    return [rule, draw("text", { x: start + width / 2, y: MARGIN.top - 6, "text-anchor": "middle" }, label)]
+    return [rule, draw("text", { x: start + width / 2, y: MARGIN.top - 6, "text-anchor": "middle" }, label, explain())]
   })
 }
 

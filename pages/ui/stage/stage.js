@@ -127,7 +127,7 @@ class Stage {
     const facts = frame.mse === null ? [] : [`Step ${frame.number.toLocaleString("en-US")}`]
     if (isPlaying) facts.push(`MSE ${spellError(frame.mse, 3)}`)
     if (isPlaying && frame.wrong !== null) facts.push(`${frame.wrong} wrong`)
-    else if (frame.phase) facts.push(frame.phase)
+    else if (frame.phase && this.data.end === null) facts.push(frame.phase)
     this.root.querySelector(".readout").textContent = facts.join(" · ")
     this.paintPlot()
   }

@@ -26,6 +26,7 @@ from ..network.edits import list_features
 from ..shared.panels import get_shown
 from ..shared.plots import get_view
 from ..shared.state import Session, read_widget
+from ..shared.status import show_status
 from .commands import name_wiring, obey, read_commands
 
 _KEY = "stage"
@@ -81,6 +82,17 @@ def show_stage(
     else:
         with st.container():
             show()
+
+
+def show_run_status(session: Session, project: Project) -> None:
+    """While a run plays, the figures that keep up with it are the stage's own."""
+    with st.container(gap="xsmall"):
+        if session.workspace.is_playing:
+            st.markdown(
+                ":blue-badge[Playing] :small[Add rows, or change the network or the rate, as it learns.]"
+            )
+        else:
+            show_status(session, project)
 
 
 @st.fragment
