@@ -46,6 +46,7 @@ class Figure:
     """Positions are in the units of `view`. `log` makes the y axis logarithmic. A `diagram` has no axes.
 
     `bar` is a color bar from left to right: each strip's color, and any text to write above it.
+    `ticks` gives labels by place along x and along y. An axis that has none is numbered.
     """
 
     view: View
@@ -54,6 +55,7 @@ class Figure:
     kind: ChartKind = "graph"
     backdrop: Image | None = None
     bar: list[tuple[str, str]] = field(default_factory=list)
+    ticks: tuple[Mapping[float, str], Mapping[float, str]] = ({}, {})
     notes: list[str] = field(default_factory=list)
     keys: dict[str, tuple[str, str, str]] = field(default_factory=dict)
     lines: list[tuple[Array, Style, str]] = field(default_factory=list)
@@ -156,6 +158,9 @@ class Figure:
             "y_title": self.y_title,
             **frame,
         }
+        for name, ticks in zip("xy", self.ticks, strict=True):
+            whole[f"{name}_ticks"] = " ".join(map(repr, ticks))
+            whole[f"{name}_labels"] = "\t".join(" ".join(label.split()) for label in ticks.values())
         # In a legend of several lines, each column is as wide as its longest name.
         lengths = [min(len(name), 27) for name in self.keys] or [0]
         whole["key_width"] = 36 + 6.2 * (np.mean(lengths) if len(lengths) < 8 else np.quantile(lengths, 0.85))

@@ -51,7 +51,7 @@ def build_spec(kind: ChartKind, *, is_interactive: bool) -> dict[str, Any]:
 def to_chart(figure: Figure, width: int = 560, height: int = 380) -> alt.LayerChart:
     """A chart that holds its own data, and can be layered, put beside others and saved."""
     builder = _Builder(figure.kind, figure, size=(width, height))
-    chart: alt.LayerChart = builder.build().properties(width=width, height=height)
+    chart: alt.LayerChart = builder.build().add_params(builder.ticks).properties(width=width, height=height)
     if figure.notes:
         chart = chart.properties(
             title=alt.Title(figure.notes, fontSize=11, fontWeight="normal", orient="bottom")
@@ -75,6 +75,12 @@ class _Builder:
         self.cursor = "frame.editable ? 'crosshair' : 'grab'" if is_interactive else "'default'"
         self.size = dict(zip("xy", size, strict=True))
         self.clip = kind != "diagram"
+        labels = {
+            k: v[0] for k, v in self.tables.get("frame", {}).items() if k.endswith(("_ticks", "_labels"))
+        }
+        self.ticks = alt.param(
+            f"ticks_{hashlib.sha256(repr(labels).encode()).hexdigest()[:12]}", value=labels
+        )
 
     def build(self) -> alt.LayerChart:
         layers = [*self._draw_backdrop(), self._draw_lines()]
@@ -125,7 +131,17 @@ class _Builder:
         if self.kind == "diagram":
             return None
         is_log = self.kind == "log" and name == "y"
+        source = self.ticks.name if self.figure else "frame"
+        has_own, places = f"{source}.{name}_ticks", f"split({source}.{name}_ticks, ' ')"
+        own_label = f"split({source}.{name}_labels, '\\t')[indexof({places}, datum.value)]"
+        count = "4" if is_log else f"ceil({self.size[name]} / {_TICK_SPACING[name]})"
+        is_upright = has_own if name == "y" else "false"
         return alt.Axis(
+            values=alt.ExprRef(f"{has_own} ? {places} : null"),
+            labelAngle=alt.ExprRef(f"{is_upright} ? 270 : 0"),
+            labelAlign=alt.ExprRef(f"{is_upright} ? 'center' : 'right'") if name == "y" else "center",
+            labelBaseline=alt.ExprRef(f"{is_upright} ? 'bottom' : 'middle'") if name == "y" else "top",
+            labelLimit=130,
             title=getattr(self.figure, f"{name}_title") if self.figure else None,
             titlePadding=_TITLE_GAP,
             minExtent=_LABEL_ROOM[name],
@@ -133,12 +149,12 @@ class _Builder:
             grid=False,
             domain=True,
             ticks=True,
-            labelExpr=_TICK_LABEL,
+            labelExpr=f"{has_own} ? {own_label} : {_TICK_LABEL}",
             labelPadding=3,
             labelOverlap=True,
             labelSeparation=6,
             tickSize=4,
-            tickCount=4 if is_log else alt.ExprRef(f"ceil({self.size[name]} / {_TICK_SPACING[name]})"),
+            tickCount=alt.ExprRef(f"{has_own} ? 100 : {count}"),
         )
 
     def _draw_titles(self) -> list[alt.Chart]:

@@ -113,7 +113,7 @@ def _show_typed_row(session: Session) -> None:
     ]
 
     def add(project: Project) -> Project:
-        x, y, *_ = [*(read_number(read_widget(f"typed {name}")) for name in names), 0.0]
+        x, y, *_ = [*(project.get_encoding(name).read(read_widget(f"typed {name}")) for name in names), 0.0]
         return add_row(project, get_view(session), (x, y), get_target(session), is_exact=True)
 
     with menu, st.form("typed row", border=False):
@@ -171,7 +171,7 @@ def _show_slice(session: Session) -> None:
         return replace(project, slice_at={**project.slice_at, name: value})
 
     def copy_row(project: Project, index: int) -> Project:
-        return replace(project, slice_at=dict(zip(inputs, samples.inputs[index].tolist(), strict=True)))
+        return replace(project, slice_at=dict(zip(inputs, project.coordinates[index].tolist(), strict=False)))
 
     with menu, st.container(width=360):
         for which, column in enumerate(st.columns(2)):
@@ -182,13 +182,15 @@ def _show_slice(session: Session) -> None:
             if name not in project.plotted:
                 low, high = span_of(np.append(samples.inputs[:, index], value))
                 # The browser's slider can't hold numbers of every size, so it slides over their texts.
-                stops = sorted({*(float(f"{stop:.6g}") for stop in np.linspace(low, high, 41)), value})
+                encoding = project.get_encoding(name)
+                stops = sorted({*encoding.list_stops(low, high, 41), value})
                 options: dict[str, Any] = {
                     "options": stops,
-                    "format_func": "{:.10g}".format,
+                    "format_func": "{:.10g}".format if encoding.kind == "number" else encoding.spell,
                     "key": f"slice {name}",
                 }
-                editor(st.select_slider, plain(name), value, partial(set_level, name), **options)
+                widget: Any = st.selectbox if encoding.is_category else st.select_slider
+                editor(widget, plain(name), value, partial(set_level, name), **options)
         names = project.name_rows(samples.rows[:_MOST_LISTED_ROWS])
         editor(
             st.selectbox,
