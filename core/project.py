@@ -388,8 +388,16 @@ class Project:
         formula = parse_expression(text, name_variables(self.roles.inputs, axes, self.origin))
         if not find_variables(formula):
             raise InputError("A derived input must use at least one input, as in x*y.")
-        limits.require_at_most(len(self.roles.inputs) + len(self.derived) + 1, limits.INPUTS, "inputs")
-        project = self.with_design(self.design, (*self.derived, formula))
+        return self.with_derived_inputs((*self.derived, formula))
+
+    def with_derived_inputs(self, derived: Sequence[Expression]) -> "Project":
+        """The rest of the network stays as it is. `auto` chooses its design again."""
+        limits.require_at_most(len(self.roles.inputs) + len(derived), limits.INPUTS, "inputs")
+        project = self.ungrown
+        if self.design == "auto" or not isinstance(project.model, Network):
+            project = self.with_design(self.design, derived)
+        else:
+            project = replace(project, model=with_derived(project.model, derived), outcome=None)
         project.model.require_domain(self.samples)
         return project
 

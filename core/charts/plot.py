@@ -18,8 +18,8 @@ from ..scanning.view import View, span_of
 from ..shared_types import Array
 from ..tables.table import spell_number
 from .bands import add_bands
-from .figure import Figure, Image, Style
-from .heat import paint_classes, paint_values
+from .figure import BAR_STRIPS, Figure, Style
+from .heat import list_rising_colors, paint_model, paint_values
 from .labeling import add_names
 from .palette import ALERT, GRAY, INK, NEGATIVE, class_color, class_shape, line_color
 
@@ -35,8 +35,12 @@ _OUTSIDE = Style(GRAY, 0, opacity=0.16, fill=GRAY)
 
 @dataclass(frozen=True)
 class Layers:
-    """What to draw. `residuals` and `parts`, the hidden nodes' contributions, are for one numeric input."""
+    """What to draw. `residuals` and `parts`, the hidden nodes' contributions, are for one numeric input.
 
+    Without the `model`, there is nothing that depends on its weights.
+    """
+
+    model: bool = True
     heat: bool = True
     band: bool = True
     names: bool = False
@@ -56,13 +60,16 @@ def draw_plot(
     across, up = project.plotted
     figure = Figure(view, _title_axis(project, across, "x"), _title_axis(project, up, "y"))
     drawn = _choose_drawn(project)
-    _add_rows(figure, project, drawn)
+    _add_rows(figure, project, drawn, layers)
     if not project.model.classes and len(project.samples):
         _shade_extrapolation(figure, project)
     if ghost is not None and (ghost.classes or len(ghost.inputs) == 1):
         add_model(figure, project, ghost, _GHOST, "before")
     if len(project.roles.inputs) == 1:
         add_bands(figure, project, with_curves=layers.curves)
+    if not layers.model:
+        figure.add_lines([], Style(INK, 2.2), "boundary" if project.has_boundary else "model")
+    elif len(project.roles.inputs) == 1:
         _add_profile(figure, project, drawn, layers)
     else:
         _add_scan(figure, project, layers)
@@ -120,7 +127,7 @@ def _choose_drawn(project: Project) -> Array:
     return np.unique(np.concatenate(picked))
 
 
-def _add_rows(figure: Figure, project: Project, drawn: Array) -> None:
+def _add_rows(figure: Figure, project: Project, drawn: Array, layers: Layers) -> None:
     samples, roles, model = project.samples.take(drawn), project.roles, project.model
     points = project.coordinates[drawn][:, figure.view.axes]
     if len(drawn) < len(project.samples):
@@ -144,6 +151,8 @@ def _add_rows(figure: Figure, project: Project, drawn: Array) -> None:
     )
     size = float(np.interp(len(drawn), [30, 200, MOST_DRAWN], [110, 45, 16]))
     is_held = np.isin(samples.rows, project.split[1].rows)
+    is_shaded = not model.classes and roles.target not in project.plotted
+    shades = _shade_rows(figure, project, samples.targets) if is_shaded else np.empty(0)
     for index, label in enumerate(roles.classes or ("rows",)):
         color, shape = (class_color(index), class_shape(index)) if model.classes else (NEGATIVE, "circle")
         for hollow in (False, True)[: 1 + bool(is_held.any())]:
@@ -151,18 +160,25 @@ def _add_rows(figure: Figure, project: Project, drawn: Array) -> None:
             name = "" if hollow else label
             figure.add_dots(
                 points[own],
-                color,
+                shades[own].tolist() if is_shaded else color,
                 shape,
                 size,
                 name=name,
                 tips=tips[own].tolist(),
                 is_hollow=hollow,
+                outline=INK if is_shaded else None,
                 rows=samples.rows[own],
             )
+    if (is_placed := project.table.forcing[samples.rows]).any():
+        told, rows = tips[is_placed].tolist(), samples.rows[is_placed]
+        frame = 1.5 * size + 90
+        figure.add_dots(
+            points[is_placed], INK, "square", frame, name="added", tips=told, is_hollow=True, rows=rows
+        )
     if is_held.any():
         figure.add_dots([], GRAY, name="held out", is_hollow=True)
     wrong = predicted != samples.targets
-    if model.classes and 0 < wrong.sum() <= _MOST_RINGED:
+    if layers.model and model.classes and 0 < wrong.sum() <= _MOST_RINGED:
         name, told = "wrong side", tips[wrong].tolist()
         figure.add_dots(
             points[wrong],
@@ -174,6 +190,15 @@ def _add_rows(figure: Figure, project: Project, drawn: Array) -> None:
             opacity=0.75,
             rows=samples.rows[wrong],
         )
+
+
+def _shade_rows(figure: Figure, project: Project, targets: Array) -> Array:
+    """Each row's color on the heat map's own scale, which is added to the figure as a bar."""
+    low, high = span_of(project.samples.targets)
+    texts = {0: f"{low:.3g}", BAR_STRIPS // 2 - 1: project.roles.target, BAR_STRIPS - 1: f"{high:.3g}"}
+    colors = list_rising_colors(np.linspace(0, 1, BAR_STRIPS))
+    figure.bar = [(color, texts.get(strip, "")) for strip, color in enumerate(colors)]
+    return np.array(list_rising_colors((targets - low) / (high - low)), object)
 
 
 def _name_rows(figure: Figure, project: Project) -> None:
@@ -211,7 +236,7 @@ def _add_scan(figure: Figure, project: Project, layers: Layers) -> None:
         figure.add_labels(middles, [f"{level:g}" for level in longest], (0, -7), "center")
         return
     if layers.heat:
-        figure.backdrop = remember(("heat", model.digest, view), lambda: _paint(model, found.grid, view))
+        figure.backdrop = remember(("heat", model.digest, view), lambda: paint_model(model, found.grid, view))
     for contour in found.band if layers.band else ():
         owner = contour.output if model.classes > 2 else int(contour.level > 0.5)
         figure.add_lines([contour.points], Style(class_color(owner), 1.5, 3))
@@ -220,15 +245,10 @@ def _add_scan(figure: Figure, project: Project, layers: Layers) -> None:
         figure.add_lines([], Style(GRAY, dash=3), "99% sure")
 
 
-def _paint(model: Model, logits: Array, view: View) -> Image:
-    # A step is never in doubt, so its two sides get flat colors. At a sum of exactly 0 it is off.
-    return paint_classes(logits.clip(-1e9, 1e9) * 1e18 - 10 if model.has_step_output else logits, view)
-
-
 def _add_profile(figure: Figure, project: Project, drawn: Array, layers: Layers) -> None:
     model, stops = project.model, np.linspace(*figure.view.x, _STOPS)[:, None]
     if model.classes and layers.heat:
-        figure.backdrop = _paint(model, measure_logits(model, stops)[None], figure.view)
+        figure.backdrop = paint_model(model, measure_logits(model, stops)[None], figure.view)
     if layers.residuals and not model.classes:
         samples = project.samples.take(drawn[:: 1 + len(drawn) // 200])
         ends = np.stack(

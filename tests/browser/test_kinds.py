@@ -37,7 +37,7 @@ def test_four_inputs_are_shown_as_a_slice_and_all_reach_the_formula(tab, tmp_pat
 
 
 def test_a_forced_curve_is_followed_and_can_be_undone(tab):
-    tab.open().choose("Example", "a line (10 rows)").press("cubic").go("Challenge")
+    tab.open().choose("Example", "a line (10 rows)").choose("Design", "cubic").go("Challenge")
     before = tab.boundary
     tab.type("Target curve", "y = 0.008x³").button("Accept the rows").click()
     tab.sees("Replaying")

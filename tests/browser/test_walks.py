@@ -16,8 +16,9 @@ from .driving import BOXSCAN, PAGES, ROOT
 def test_a_newcomer_needs_only_the_first_screen(tab):
     tab.open()
     for text in (
-        "Click the plot to",
+        "Click to",
         "its formula is below",
+        "press Play",
         "Agreement",
         "Take a lesson",
         "Use your own table",
@@ -38,7 +39,7 @@ def test_a_teacher_leaves_a_lesson_sets_homework_and_marks_it(visitor, tmp_path)
     teacher.open("Lessons").press("Start lesson 6").press("Show me")
     verdict = teacher.page.locator(".st-key-lesson-check")
     done = verdict.inner_text()
-    teacher.press("Open in the Workbench").sees("Click the plot to")
+    teacher.press("Open in the Workbench").sees("Click to")
     teacher.has_rows(16).click(0.1, 0.9).has_rows(17).go("Lessons")
     expect(verdict).to_have_text(done, use_inner_text=True)
 

@@ -18,6 +18,7 @@ from .status import show_if_unsettled as show_if_unsettled
 from .status import show_outcome as show_outcome
 from .status import show_status as show_status
 from .status import show_trust as show_trust
+from .tools import get_tools
 from .widgets import action, compute, editor, plain, segments, show_small_table
 
 DESIGN_HELP = (
@@ -37,7 +38,9 @@ AGREEMENT_HELP = (
 
 def get_shown(session: Session) -> Project:
     """The project as it should be drawn: during a long fit, with the weights that it has reached."""
-    job, project = session.workspace.job, session.project
+    job, playback, project = session.workspace.job, session.workspace.playback, session.project
+    if playback and playback.is_playing and playback.frame.step.phase != "growing":
+        return replace(project, model=playback.frame.step.model())
     return replace(project, model=job.frames[-1].step.model()) if job and job.frames else project
 
 
@@ -97,7 +100,7 @@ def show_formula_strip(session: Session) -> None:
             return
         rule = readout.rules[0]
         if len(readout.rules) > 1 and project.roles.classes:
-            rule = readout.rules[max(0, session.kept.get("tool", 0)) % len(readout.rules)]
+            rule = readout.rules[max(0, get_tools(session).chosen) % len(readout.rules)]
         formula = rule.formula
         if formula is None:
             st.markdown(plain(rule.text), text_alignment="center")

@@ -38,7 +38,10 @@ class _Waiting:
 
 @contextmanager
 def shell(title: str, *, is_live: bool = False) -> Iterator[Session]:
-    """A page that `is_live` is redrawn throughout a long fit. The others are redrawn when it ends."""
+    """A page that `is_live` is redrawn throughout a long fit. The others are redrawn when it ends.
+
+    Only a live page has the player, so going to another ends a run that is playing or paused.
+    """
     with take_turn():
         yield from _frame_page(title, is_live)
 
@@ -46,6 +49,8 @@ def shell(title: str, *, is_live: bool = False) -> Iterator[Session]:
 def _frame_page(title: str, is_live: bool) -> Iterator[Session]:
     session = get_session()
     workspace = session.workspace
+    if not is_live:
+        workspace.end_playback()
     take_gestures(session)
     sync_address(session)
     workspace.refit_if_due()
