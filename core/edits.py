@@ -12,7 +12,7 @@ from . import limits
 from .errors import InputError
 from .project import Project
 from .scanning.view import Span, View
-from .tables.dates import read_date
+from .tables.dates import read_date, snap_date
 from .tables.formats.grid import fold, quote
 from .tables.formats.numerals import (
     is_doubtful,
@@ -29,8 +29,6 @@ Position: TypeAlias = tuple[float, float]
 Place: TypeAlias = tuple[int, str]
 """A cell's row and the name of its column."""
 
-_DAYS_FOR_WHOLE_DAYS = 14
-"""On an axis that is longer, a click means a day and no time of day."""
 _SMALL_TABLE, _MANY_ROWS = 50, 0.1
 """The design is searched for again after typing in a table of so few rows, or in this share of its rows."""
 _FIRST_CLASSES = ("A", "B")
@@ -46,11 +44,12 @@ def _name_position(
     project: Project, view: View, position: Position, is_exact: bool = False
 ) -> dict[str, Cell]:
     cells: dict[str, Cell] = {}
-    for name, axis, value, span in zip(project.plotted, view.axes, position, (view.x, view.y), strict=True):
-        encoding = project.model.encoder[axis]
+    for name, value, span in zip(project.plotted, position, (view.x, view.y), strict=True):
+        encoding = project.get_encoding(name)
         if not is_exact:
-            is_by_day = encoding.kind == "date" and span[1] - span[0] > _DAYS_FOR_WHOLE_DAYS
-            value = float(round(value)) if is_by_day else round_to_span(value, span)
+            value = (
+                snap_date(value, span[1] - span[0]) if encoding.kind == "date" else round_to_span(value, span)
+            )
         cells[name] = encoding.decode(value)
     if project.roles.kind == "classes":
         # With one input, height on the plot shows the class, which a pointer doesn't change.
@@ -71,7 +70,10 @@ def add_row(
 
 def find_row(project: Project, view: View, hint: int, position: Position) -> int | None:
     """The table row drawn at `position`. It was row `hint` then, but rows before it may have gone since."""
-    rows = project.samples.rows[(project.coordinates[:, view.axes] == np.array(position)).all(axis=1)]
+    pairs = zip(project.plotted, position, strict=True)
+    # The rows of a category are drawn spread over its band.
+    place = [round(value) if project.get_encoding(name).is_category else value for name, value in pairs]
+    rows = project.samples.rows[(project.coordinates[:, view.axes] == np.array(place)).all(axis=1)]
     return int(rows[np.abs(rows - hint).argmin()]) if len(rows) else None
 
 

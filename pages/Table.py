@@ -6,7 +6,6 @@ from functools import partial
 import streamlit as st
 
 from boxscan.core.charts.plot import Layers, draw_plot
-from boxscan.core.tables.reading import ReadOptions
 from boxscan.pages.ui.shared.curves import show_curves
 from boxscan.pages.ui.shared.plots import get_view, show_plot
 from boxscan.pages.ui.shared.shell import shell
@@ -14,7 +13,7 @@ from boxscan.pages.ui.shared.state import Arrival, Session
 from boxscan.pages.ui.shared.status import show_status
 from boxscan.pages.ui.shared.widgets import lazy_tabs, set_preference
 from boxscan.pages.ui.table.columns import show_columns
-from boxscan.pages.ui.table.importing import Intake, show_import
+from boxscan.pages.ui.table.importing import offer_file, show_import
 from boxscan.pages.ui.table.predictions import show_predictions
 from boxscan.pages.ui.table.rows import show_rows
 
@@ -37,7 +36,7 @@ def with_preview(session: Session, panel: Callable[[Session], None]) -> None:
 with shell("Table") as session:
     if table := (arrival := session.state(Arrival)).table:
         arrival.table = None
-        session.kept["import"] = Intake(*table, ReadOptions())
+        offer_file(session, *table)
         set_preference("Table tab", "Import")
     lazy_tabs(
         "Table tab",
