@@ -83,7 +83,8 @@ def interpret(
     classes: Sequence[Hashable] | None = None,
 ) -> tuple[Meaning, list[str]]:
     """What `answers` mean, and notes. The first of them are for the rows of `target`, and the rest nearby."""
-    kind = kind or ("classes" if classes is not None else foreign.kind)
+    has_classes = classes is not None or foreign.labels is not None
+    kind = kind or ("classes" if has_classes else foreign.kind)
     form = _guess_form(foreign, answers, target, kind)
     if form == "number":
         if target is not None and not target.is_numeric:
@@ -124,9 +125,11 @@ def _guess_form(foreign: Foreign, answers: pd.DataFrame, target: Column | None, 
     # Separate sigmoids, one for each class, are neither probabilities nor logits.
     is_squashed = not ((values < 0) | (values > 1)).any()
     unsure: Form = "margins" if is_squashed else "logits"
-    scored: Form = foreign.form or ("probabilities" if _are_probabilities(values) else unsure)
+    scored: Form = "probabilities" if _are_probabilities(values) else unsure
+    # A network that ends in a softmax may give its logarithm, which only the values show.
+    scored = foreign.form if foreign.form in ("logits", "margins") else scored
     if width > 1:
-        if kind == "number" or (kind is None and target is not None and not holds_classes(target)):
+        if kind == "number" or (kind is None and target is not None and _is_measure(target, width)):
             raise InputError(
                 f"The model gives {width} numbers for each row, and the target is one number. "
                 "Pass a function that picks one of them."
@@ -137,7 +140,9 @@ def _guess_form(foreign: Foreign, answers: pd.DataFrame, target: Column | None, 
     distinct = np.unique(values[~np.isnan(values)])
     are_labels = len(distinct) <= limits.CLASSES and bool((distinct == distinct.round()).all())
     if foreign.labels is not None:
-        return "labels" if set(distinct.tolist()) <= set(foreign.labels) and not foreign.form else scored
+        return "labels" if set(distinct.tolist()) <= set(foreign.labels) else scored
+    if kind is None and target is None and foreign.form == scored == "probabilities":
+        return scored
     if kind is None and (target is None or not holds_classes(target)):
         is_whole = answers.dtypes.iloc[0].kind in "iub" or set(distinct.tolist()) == {0, 1}
         return "labels" if target is None and are_labels and is_whole else "number"
@@ -149,6 +154,10 @@ def _guess_form(foreign: Foreign, answers: pd.DataFrame, target: Column | None, 
         is_near = scored != "probabilities" and np.nanmean(misses**2) < np.nanvar(target.values) / 2
         return "number" if is_near or len(_list_classes(target)) > 2 else scored
     return scored
+
+
+def _is_measure(target: Column, width: int) -> bool:
+    return target.is_numeric and not holds_classes(target) and len(_list_classes(target)) > width
 
 
 def _name_classes(

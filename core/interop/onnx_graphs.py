@@ -2,7 +2,8 @@
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -35,6 +36,18 @@ Value: TypeAlias = Any
 Attributes: TypeAlias = Mapping[str, Any]
 
 
+@contextmanager
+def expecting_damage(message: str = "The file is damaged.") -> Iterator[None]:
+    """Any field of a file can hold anything. What fails on it is bad input."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except InputError:
+        raise
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+        raise InputError(message) from error
+
+
 def read_attributes(node: onnx.NodeProto) -> dict[str, Any]:
     return {attribute.name: onnx.helper.get_attribute_value(attribute) for attribute in node.attribute}
 
@@ -54,19 +67,12 @@ def require_supported(graph: onnx.GraphProto) -> None:
 def trace_graph(graph: onnx.GraphProto, inputs: Mapping[str, Sums]) -> Sums:
     """The scores or probabilities of a supported graph, given the sums that each of its inputs holds."""
     values: dict[str, Value] = {"": None, **inputs}
-    doing = "a tensor"
-    try:
-        values |= {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
-        for node in graph.node:
-            doing = f"its {node.op_type} operator"
+    values |= {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    for node in graph.node:
+        with expecting_damage(f"Its {node.op_type} operator is damaged, or used in an unsupported way."):
             made = _OPERATORS[node.op_type](read_attributes(node), *(values[name] for name in node.input))
-            values |= zip(node.output, made if isinstance(made, tuple) else (made,), strict=False)
-        doing = "its output"
-        outputs = [values[output.name] for output in graph.output]
-    except InputError:
-        raise
-    except (ValueError, TypeError, LookupError, AttributeError) as error:
-        raise InputError(f"It is damaged, or {doing} is used in a way that isn't supported.") from error
+        values |= zip(node.output, made if isinstance(made, tuple) else (made,), strict=False)
+    outputs = [values[output.name] for output in graph.output]
     found = [value for value in outputs if isinstance(value, Sums)]
     found = found or [value.scores for value in outputs if isinstance(value, Winner)]
     if not found:

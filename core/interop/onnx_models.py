@@ -6,13 +6,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .. import limits
 from ..errors import InputError
 from .extras import needing
 from .foreign import Follow, Foreign, Form, snapshot, take_numbers
-from .onnx_graphs import read_attributes, require_supported, trace_graph
+from .onnx_graphs import expecting_damage, read_attributes, require_supported, trace_graph
 from .sums import Block, Sums
 
 with needing("onnx", "Reading an ONNX model"):
@@ -25,9 +26,10 @@ _PICKLE_STARTS = (b"\x80", b"PK")  # PyTorch's own files are zipped pickles
 
 @dataclass(frozen=True)
 class Port:
-    """One of a graph's inputs. It takes `width` columns, which is 0 if the file leaves that open."""
+    """One of a graph's inputs. It takes `rows` of `width` columns. Each is 0 if the file leaves it open."""
 
     name: str
+    rows: int
     width: int
     is_matrix: bool
     element: int
@@ -64,6 +66,7 @@ def load_weights(model: onnx.ModelProto, folder: Path | None) -> None:
         raise InputError(f"The model's second file, with its weights, can't be read. {error}") from None
 
 
+@expecting_damage()
 def describe_weights(model: onnx.ModelProto, folder: Path | None = None) -> Foreign:
     """A model that is never run: its answers are worked out from its weights, by our own arithmetic."""
     require_supported(model.graph)
@@ -85,6 +88,7 @@ def describe_weights(model: onnx.ModelProto, folder: Path | None = None) -> Fore
     )
 
 
+@expecting_damage()
 def describe_graph(model: onnx.ModelProto, folder: Path | None = None) -> Foreign:
     """Any ONNX model, evaluated by onnx's own reference implementation."""
     model = snapshot(model)
@@ -116,12 +120,18 @@ def _describe(model: onnx.ModelProto) -> Foreign:
     def run(*arguments: Any) -> Any:
         return build_evaluator().run(*arguments)
 
-    foreign = _describe_runner(run, _list_ports(graph), len(graph.output))
+    ports = _list_ports(graph)
+    # Exporters fix the number of rows by default, but the evaluator minds that only where it reshapes.
+    if all(node.op_type != "Reshape" for node in graph.node):
+        ports = [replace(port, rows=0) for port in ports]
+    foreign = _describe_runner(run, ports, len(graph.output))
     return replace(foreign, trace=partial(_trace, graph), labels=_find_labels(graph))
 
 
 def _describe_runner(run: Callable[..., Any], ports: Sequence[Port], output_count: int) -> Foreign:
     """A classifier's first output is its label, and its second holds its scores."""
+
+    batch = max((port.rows for port in ports), default=0)
 
     def compute(output: int, frame: pd.DataFrame) -> Any:
         feeds = {}
@@ -131,7 +141,12 @@ def _describe_runner(run: Callable[..., Any], ports: Sequence[Port], output_coun
             values = part.to_numpy(str).astype(object) if is_text else take_numbers(part)
             values = values.astype(onnx.helper.tensor_dtype_to_np_dtype(port.element))
             feeds[port.name] = values if port.is_matrix else values[:, 0]
-        return run(None, feeds)[output]
+        if not batch:
+            return run(None, feeds)[output]
+        # The last batch is filled up with the first rows.
+        batches = np.resize(np.arange(len(frame)), (-(-len(frame) // batch), batch))
+        parts = (run(None, {name: values[rows] for name, values in feeds.items()}) for rows in batches)
+        return [row for part in parts for row in part[output]][: len(frame)]
 
     forms: tuple[Form, ...] = ("probabilities", "margins") if output_count > 1 else ()
     is_named = len(ports) > 1 and all(port.width == 1 for port in ports)
@@ -144,6 +159,7 @@ def _describe_runner(run: Callable[..., Any], ports: Sequence[Port], output_coun
     )
 
 
+@expecting_damage()
 def _trace(graph: onnx.GraphProto, follow: Follow) -> Sums:
     require_supported(graph)
     numbers = follow(take_numbers)
@@ -163,8 +179,8 @@ def _list_ports(graph: onnx.GraphProto) -> list[Port]:
 def _make_port(name: str, shape: Sequence[object], element: int) -> Port:
     if len(shape) > 2:
         raise InputError(f"Its input {name} has {len(shape)} axes, and a table has only rows and columns.")
-    width = shape[1] if len(shape) == 2 else len(shape)
-    return Port(name, width if isinstance(width, int) else 0, len(shape) != 1, element)
+    rows, width, *_ = (*(size if isinstance(size, int) else 0 for size in shape), len(shape), 0)
+    return Port(name, rows, width, len(shape) != 1, element)
 
 
 def _deal_columns(ports: Sequence[Port], count: int) -> Iterator[tuple[Port, slice]]:

@@ -25,7 +25,7 @@ from .black_box import BlackBox, draw_nearby
 from .columns import Codec, Decoder, match_columns
 from .foreign import Foreign, ask
 from .probing import are_same, choose_scorer, find_codes, hold_names
-from .rebuilding import TOLERANCE, measure_gap, rebuild
+from .rebuilding import TOLERANCE, find_form, follow_network, measure_gap, rebuild
 
 _NEARBY = 1_000  # points on which the model is tried, beside the rows
 
@@ -76,13 +76,20 @@ def open_model(
             "Asked twice about the same rows, the model gave different answers. Each answer must depend on "
             "its own row alone, and on nothing random such as dropout."
         )
+    outputs, obstacle = None, ""
+    try:
+        outputs = follow_network(foreign.trace, decoder) if foreign.trace else None
+    except InputError as error:
+        obstacle = str(error)
+    if outputs:
+        foreign = replace(foreign, form=foreign.form or find_form(outputs))
     meaning, guesses = interpret(foreign, probed, goal, kind, classes)
     box = BlackBox.of(*choose_scorer(foreign, meaning, probes, probed), decoder)
     project = _start(foreign.title, table, box, goal or _tabulate_answers(table, meaning, answers))
-    opened = Opened(project, box, (*notes, *guesses))
-    if foreign.trace:
+    opened = Opened(project, box, (*notes, *guesses), obstacle=obstacle)
+    if outputs:
         try:
-            opened = _take_whole(opened, rebuild(foreign.trace, box, list(project.center.values())), points)
+            opened = _take_whole(opened, rebuild(outputs, box), points)
         except InputError as error:
             opened = opened._replace(obstacle=str(error))
     if goal is not None and foreign.columns is None and _is_worse_than_guessing(opened.project):
@@ -96,7 +103,7 @@ def _choose_columns(
 ) -> tuple[list[str], list[str]]:
     """The columns to hand to the model, in its order, and a note if that order is a guess."""
     target = goal.name if goal else None
-    if foreign.columns is not None and inputs is None:
+    if foreign.columns is not None:
         return match_columns(foreign, table.names, target), []
     if inputs is None:
         names = [name for name in table.names if name != target]
@@ -112,8 +119,6 @@ def _choose_columns(
             f"The model takes {foreign.width} columns, and there are {len(names)}: {', '.join(names)}. "
             "Name its inputs, in its order."
         )
-    if foreign.columns is not None:
-        return match_columns(foreign, names, target), []
     order = f"The model doesn't name its columns. It is given, in this order: {', '.join(names)}."
     return names, [order] if foreign.goes_by_position and inputs is None and len(names) > 1 else []
 
@@ -151,7 +156,7 @@ def _start(title: str, table: Table, box: BlackBox, goal: Column) -> Project:
     """A project around the black box. Whatever only asks for answers works on it."""
     columns = {column.name: column for column in (*table.columns, goal)}
     columns |= {codec.column.name: codec.column for codec in box.decoder.inputs}
-    table = replace(table, columns=tuple(columns.values()))
+    table = replace(table, columns=tuple(columns.values()), forcing=np.zeros(len(table), bool))
     roles = Roles(box.inputs, goal.name, "classes" if box.classes else "number", box.meaning.classes)
     project = Project.start(table, roles, "line", title=title)
     project = replace(project, roles=roles, model=cast(Model, box), refits=False)
@@ -165,6 +170,7 @@ def _take_whole(opened: Opened, network: Network, points: Array) -> Opened:
     present = project.roles.checked_against(project.table).classes
     if absent := [label for label in project.roles.classes if label not in present]:
         raise InputError(f"The table has no row of its class {absent[0]}.")
+    network = network.recentered(list(project.center.values()))
     gap = measure_gap(network, box, points)
     if not gap <= TOLERANCE:
         raise InputError("Its answers aren't those that its weights alone give.")

@@ -150,6 +150,11 @@ class Sums:
         )
         return sums.pick(slice(1, 2)) if is_unchanged and is_mirrored else None
 
+    @property
+    def is_linear(self) -> bool:
+        """Whether these come out of a layer of weights, and not straight out of an activation."""
+        return any(not np.isin(part, (-1, 0, 1)).all() for part in self.weights.values())
+
     def evaluate(self, features: Array) -> Array:
         """The sums for these values of the input nodes. Both have a row for each point."""
         last, values = Block(self.width, "pass", self), {}

@@ -1,0 +1,1 @@
+"""Panels for models that were trained elsewhere."""
