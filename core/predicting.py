@@ -84,11 +84,15 @@ def _list_answers(project: Project, points: Array, predicted: Array, is_open: Ar
     ]
 
 
+def _is_own(project: Project) -> bool:
+    """What a model from elsewhere makes of a blank or an unseen category is its own affair."""
+    return isinstance(project.model, Model) and not project.pretrained
+
+
 def _check_categories(project: Project, at: int, column: Column, values: Array) -> Iterator[tuple[int, str]]:
     encoding = project.model.encoder[at]
     seen = [encoding.usual, *(index for group in encoding.groups for index in group)]
-    # What a model from elsewhere makes of them is its own affair.
-    has_stand_in = isinstance(project.model, Model) and encoding.usual != BLANK
+    has_stand_in = _is_own(project) and encoding.usual != BLANK and (encoding.usual,) not in encoding.groups
     fate = f", so it counts as {encoding.categories[encoding.usual]}" if has_stand_in else ""
     for row in np.flatnonzero(~np.isin(np.nan_to_num(values, nan=BLANK), seen)).tolist():
         what = "is blank" if np.isnan(values[row]) else f"has the unseen category {quote(column.labels[row])}"
@@ -104,8 +108,9 @@ def _check_and_fill_numbers(
     wild = [value for name, value in project.roles.set_aside if name == project.roles.inputs[at]]
     is_blank = np.isnan(values) | np.isin(values, wild)
     filler = encoding.spell(float(f"{typical:.12g}") if encoding.fill is None else encoding.fill)
+    fate = f", and was filled in with {filler}" if encoding.fill is None or _is_own(project) else ""
     for row in np.flatnonzero(is_blank).tolist():
-        yield row, f"{column.name} is {spell_number(values[row]) or 'blank'}, and was filled in with {filler}"
+        yield row, f"{column.name} is {spell_number(values[row]) or 'blank'}{fate}"
     values[is_blank] = typical if encoding.fill is None else np.nan
     if not len(trained):
         return

@@ -57,7 +57,7 @@ def guess_roles(
     others = [column for column in free if column is not goal]
     reasons: dict[str, str] = {}
     wild = tuple((column.name, value) for column in table.columns for value in find_wild_values(column))
-    kind = kind or ("classes" if positive is not None or _holds_classes(goal) else "number")
+    kind = kind or ("classes" if positive is not None or holds_classes(goal) else "number")
     if not chosen:
         reasons = _find_reasons(table, others, goal, kind)
         chosen = _guess_inputs(others, goal, reasons)
@@ -72,7 +72,7 @@ def guess_roles(
 def change_target(table: Table, old: Roles, target: str) -> Roles:
     """The former target doesn't become an input, unless no other is left. Inputs that leak are dropped."""
     kept = [name for name in old.inputs if name != target]
-    leaks = find_leaks(table, kept, target, has_classes=_holds_classes(table[target]))
+    leaks = find_leaks(table, kept, target, has_classes=holds_classes(table[target]))
     inputs = [name for name in kept if not (name in leaks and leaks[name].is_certain)]
     return replace(guess_roles(table, target=target, inputs=inputs)[0], set_aside=old.set_aside)
 
@@ -146,7 +146,7 @@ def _is_identifier(column: Column) -> bool:
     return len(distinct) == filled and bool(_ROW_NAME.fullmatch(name) or np.ptp(distinct) < 1.5 * filled)
 
 
-def _holds_classes(column: Column) -> bool:
+def holds_classes(column: Column) -> bool:
     """Whether `column`, as a target, is classes rather than a number."""
     if not column.is_numeric or column.date_order:
         return not column.is_numeric
@@ -184,7 +184,7 @@ def _guess_target(columns: list[Column]) -> Column:
             c for c in labeled if any(p.fullmatch(_split_name(c)) for p in (_OUTCOME_NAME, _TARGET_NAME))
         ]
         return (plain or labeled or columns)[-1]
-    if _holds_classes(usable[-1]):
+    if holds_classes(usable[-1]):
         return usable[-1]
     names = [fold(column.name) for column in usable]
     # After an x and before something else, y is a coordinate.

@@ -22,6 +22,7 @@ class Roles:
     """`classes` is in output order. Of two classes, the first is 0 and the second, the positive one, is 1.
 
     `set_aside` pairs columns with wild values, such as 999999, that are not to be trained on.
+    With `keeps_classes`, a class stays even if it has no row, as an imported model needs.
     """
 
     inputs: tuple[str, ...]
@@ -30,6 +31,7 @@ class Roles:
     classes: tuple[str, ...] = ()
     name: str | None = None
     set_aside: tuple[tuple[str, float], ...] = ()
+    keeps_classes: bool = False
 
     @property
     def measured(self) -> tuple[str, ...]:
@@ -65,8 +67,9 @@ class Roles:
                 raise InputError(f"The column {self.target} holds text, so it can only be fitted as classes.")
             return replace(self, classes=(), name=name)
         present = set(target.labels[~target.blank].tolist())
-        limits.require_at_most(len(present), limits.CLASSES, f"classes in {self.target}")
-        spare = [label for label in self.classes if label not in present][: max(0, 2 - len(present))]
+        absent = [label for label in self.classes if label not in present]
+        spare = absent if self.keeps_classes else absent[: max(0, 2 - len(present))]
+        limits.require_at_most(len(present) + len(spare), limits.CLASSES, f"classes in {self.target}")
         known = [label for label in dict.fromkeys(self.classes) if label in present or label in spare]
         new = sorted(present - set(known), key=lambda label: target.convert([label])[0])
         return replace(self, classes=(*known, *new), name=name)
