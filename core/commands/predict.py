@@ -9,5 +9,5 @@ from .projects import open_project
 
 def run(options: Namespace) -> None:
     project = open_project(options.project)
-    reading = read_file(options, numeric=expect_inputs(project).numeric, keep_unreadable=True)
+    reading = read_file(options, expect_inputs(project))
     print_table(predict_table(project, reading), options)

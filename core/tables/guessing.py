@@ -274,3 +274,6 @@ def _rank_positive(label: str) -> tuple[int, str]:
     """Lowest for the label most fit to be positive: by its meaning, then by the alphabet."""
     word = label.casefold()
     return bool(_NEGATIVE.fullmatch(word)) - bool(_POSITIVE.fullmatch(word)), word
+
+
+_holds_classes = holds_classes
