@@ -1,13 +1,18 @@
-"""The formula inside the network: read, checked, trimmed, X-rayed and exported."""
+"""The formula inside the model: chosen from a short list or typed, then trimmed, X-rayed and exported."""
 
 from functools import partial
 
-from boxscan.pages.ui.formula.views import show_exports, show_rule, show_x_ray
-from boxscan.pages.ui.shared.panels import show_if_unsettled
+from boxscan.core.models.network import Network
+from boxscan.pages.ui.formula.choices import show_choices
+from boxscan.pages.ui.formula.exports import show_exports
+from boxscan.pages.ui.formula.x_ray import show_x_ray
 from boxscan.pages.ui.shared.shell import shell
+from boxscan.pages.ui.shared.status import show_if_unsettled
 from boxscan.pages.ui.shared.widgets import lazy_tabs
 
 with shell("Formula") as session:
     show_if_unsettled(session)
-    views = {"Rule": show_rule, "X-ray": show_x_ray, "Export": show_exports}
-    lazy_tabs("Formula tab", {name: partial(view, session) for name, view in views.items()})
+    views = {"Formulas": partial(show_choices, session)}
+    if isinstance(model := session.project.model, Network):
+        views["X-ray"] = partial(show_x_ray, session, model)
+    lazy_tabs("Formula tab", {**views, "Export": partial(show_exports, session)})

@@ -15,7 +15,7 @@ _STOPS = 241
 def add_bands(figure: Figure, project: Project, *, with_curves: bool) -> None:
     """The model's band, and that of each reference curve."""
     stops = np.linspace(*figure.view.x, _STOPS)[:, None]
-    curves = [(curve, line_color(index)) for index, curve in enumerate(project.curves) if with_curves]
+    curves = [(curve, line_color(curve.color)) for curve in project.curves if with_curves]
     for curve, color in [(None, INK), *curves]:
         if not (uncertainty := find_uncertainty(project, curve)):
             continue

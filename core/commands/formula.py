@@ -2,53 +2,78 @@
 
 from argparse import Namespace
 
-from ..expressions.printing import PYTHON, with_names, write
-from ..formulas.exporting import export_network, export_rule
-from ..formulas.readout import Rule
-from ..formulas.trimming import trim
-from ..optimizing import settings_for
+from ..errors import InputError
+from ..findings.formulas import FormulaChoice, build_exporter, trim_project
+from ..formulas.readout import Readout
+from ..project import Project
 from ..reports import describe_trimming
 from ..results import find_readout
 from .console import make_progress, note, print_json, say
-from .projects import open_project
+from .projects import open_project, require_free_path, save_project
 
 
 def run(options: Namespace) -> None:
+    _require_sense(options)
     project, progress = open_project(options.project), make_progress()
     if options.trim:
-        trimming = trim(project.model, project.split[0], settings_for(project), progress)
-        project = project.with_structure(trimming.model)
+        project, trimming = trim_project(project, progress)
         note(describe_trimming(trimming))
-    model, roles = project.model, project.roles
-    if options.notation and options.whole:
-        print(export_network(model, roles, options.notation))
-        return
-    readout = find_readout(project, progress)
-    if options.notation:
-        print(export_rule(readout, model, roles, options.notation))
-    elif options.json:
-        notation = with_names(PYTHON, {name: f"x{index}" for index, name in enumerate(roles.inputs, start=1)})
-
-        def express(rule: Rule) -> str | None:
-            return write(rule.formula.expression, notation) if rule.formula else None
-
-        print_json(
-            {
-                "text": readout.text,
-                "expression": express(readout.rules[0]) if model.classes <= 2 else None,
-                "positive_class": roles.classes[1] if len(roles.classes) == 2 else None,
-                "exact": readout.exact,
-                "agreement": readout.agreement,
-                "rules": [
-                    {
-                        "label": rule.label,
-                        "expression": express(rule),
-                        "agreement": rule.closest and rule.closest.agreement,
-                        "differing_rows": [row + 1 for row in rule.formula.differing] if rule.formula else [],
-                    }
-                    for rule in readout.rules
-                ],
-            }
+        if options.save:
+            save_project(project, options.save)
+    readout = None if options.whole else find_readout(project, progress)
+    if readout and options.terms:
+        readout = readout.within(options.terms)
+    if options.notation or readout is None:
+        export = build_exporter(project, readout).write(
+            options.notation, score=options.score, semicolons=options.semicolons
         )
+        note(*export.notes)
+        print(export.text)
+    elif options.json:
+        _print_json(project, readout)
     else:
-        say(readout.text)
+        say(readout.text, *_list_choices(FormulaChoice(project, readout)))
+
+
+def _require_sense(options: Namespace) -> None:
+    if options.terms is not None and options.terms < 1:
+        raise InputError(f"--terms must be 1 or more, not {options.terms}.")
+    if options.save and not options.trim:
+        raise InputError("--save writes the trimmed model, so it needs --trim.")
+    if options.whole and (not options.notation or options.terms):
+        raise InputError("--whole exports the whole model, so it needs --as, and takes no --terms.")
+    if (options.score or options.semicolons) and options.notation != "excel":
+        raise InputError("--score and --semicolons need --as excel.")
+    if options.save:
+        require_free_path(options.save)
+
+
+def _list_choices(shown: FormulaChoice) -> list[str]:
+    choices = shown.list_all()
+    lines = [f"{'*' if choice is shown else ' '} {choice.describe()}" for choice in choices]
+    return ["", "Choose another with --terms N:", *lines] if len(choices) > 1 else []
+
+
+def _print_json(project: Project, readout: Readout) -> None:
+    shown, classes = FormulaChoice(project, readout), project.roles.classes
+    print_json(
+        {
+            "text": readout.text,
+            "expression": shown.expression,
+            "positive_class": classes[1] if len(classes) == 2 else None,
+            "exact": readout.exact,
+            "terms": shown.terms,
+            "error": shown.error,
+            "agreement": readout.agreement,
+            "rules": [
+                {
+                    "label": rule.label,
+                    "expression": shown.expressions.get(rule.label),
+                    "agreement": rule.formula and rule.formula.agreement,
+                    "differing_rows": [row + 1 for row in rule.formula.differing] if rule.formula else [],
+                }
+                for rule in readout.rules
+            ],
+            "choices": [choice.summarize() for choice in shown.list_all()],
+        }
+    )

@@ -1,73 +1,156 @@
 """Writing a rule, or a whole model, for other programs. People's text stays text in each of them."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
 from ..expressions.printing import LATEX, escape_latex, write
-from ..expressions.tree import Variable
+from ..expressions.tree import Expression, Variable
 from ..models.formula import FormulaModel
-from ..models.model import Model
 from ..models.network import Network
+from ..models.predictor import Predictor
 from ..models.typed_formula import STEEPNESS, split_sides
 from ..tables.roles import Roles
+from ..tables.table import Column, Table
 from .digits import to_digits
-from .formats.desmos import plot_formula, plot_program
+from .formats.desmos import Graph, describe_graph, write_desmos
+from .formats.excel import Sheet, describe_placing, with_semicolons, write_answer, write_scores
 from .formats.python_code import write_python
-from .formats.spreadsheets import write_excel, write_workbook
-from .programs import plan_network, plan_rule
+from .formats.workbook import write_workbook
+from .programs import Program, list_answers, plan_network, plan_rule
 from .readout import Readout
 
-__all__ = ["NOTATIONS", "export_network", "export_rule", "node_equations", "write_form", "write_workbook"]
-
 NOTATIONS = ("latex", "python", "excel", "desmos")
+_CONTOURS = 7
 
 
-def _require_notation(notation: str) -> None:
-    if notation not in NOTATIONS:
-        raise InputError(f"{notation!r} is not a notation. Use one of: {', '.join(NOTATIONS)}.")
+class Export(NamedTuple):
+    """`notes` say how to use `text`."""
+
+    text: str
+    notes: Sequence[str] = ()
 
 
-def export_rule(readout: Readout, model: Model, roles: Roles, notation: str) -> str:
-    """The short formula. Python and Excel give the class as the table spells it, or the number."""
-    _require_notation(notation)
-    if notation in ("python", "excel"):
-        program = plan_rule(readout, model, roles)
-        return write_python(program, roles.target) if notation == "python" else write_excel(program)
-    formulas = [rule.formula for rule in readout.rules if rule.formula]
-    if not formulas:
-        raise InputError(f"{readout.rules[0].text} Export the whole network instead.")
-    if notation == "latex":
-        return _stack([formula.latex for formula in formulas])
-    if len(formulas) == model.classes and all(formula.score for formula in formulas):
-        return plot_program(plan_rule(readout, model, roles), model)
-    return "\n".join(plot_formula(formula, model) for formula in formulas)
+@dataclass(frozen=True)
+class Exporter:
+    """Writes the formulas of `readout`, or without one the whole model, with every digit of its weights.
+
+    Excel formulas read the columns of `table`. Desmos draws the inputs in `axes`, with the others at
+    `slice_at`.
+    """
+
+    model: Predictor
+    roles: Roles
+    table: Table
+    readout: Readout | None = None
+    axes: Sequence[str] = ()
+    slice_at: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def program(self) -> Program:
+        return (
+            plan_rule(self.readout, self.model, self.roles)
+            if self.readout
+            else plan_network(self.model, self.roles)
+        )
+
+    def write(self, notation: str, *, score: bool = False, semicolons: bool = False) -> Export:
+        """For Excel, `score` gives the scores in place of the class, with tabs between."""
+        if notation not in NOTATIONS:
+            raise InputError(f"{notation!r} is not a notation. Use one of: {', '.join(NOTATIONS)}.")
+        program = self.program
+        formulas = [rule.formula for rule in self.readout.rules if rule.formula] if self.readout else []
+        if notation == "python":
+            return Export(write_python(program, list_answers(program, self.table)))
+        if notation == "excel":
+            sheet = Sheet.of(self.table)
+            text = "\t".join(write_scores(program, sheet)) if score else write_answer(program, sheet)
+            notes = _describe_scores(program) if score else []
+            return Export(
+                with_semicolons(text) if semicolons else text, [*describe_placing(program, sheet), *notes]
+            )
+        if notation == "desmos":
+            if program.labels and formulas and not program.is_contest:
+                program = replace(program, results=[formula.expression for formula in formulas])
+            graph = self._lay_out_graph(program)
+            return Export(write_desmos(program, graph, formulas), describe_graph(program, graph))
+        if formulas:
+            return Export(_stack([formula.latex for formula in formulas]))
+        if isinstance(self.model, Network):
+            return Export(_stack(node_equations(self.model, digits=None)))
+        return Export(_write_scores(program.results, self.roles))
+
+    def write_workbook(self) -> bytes:
+        """An xlsx file of the table, with live formulas beside the rows."""
+        return write_workbook(
+            self.program, self.table, self.readout.text.splitlines() if self.readout else ()
+        )
+
+    def _lay_out_graph(self, program: Program) -> Graph:
+        """On the plot's axes, as far as the formula uses them."""
+        inputs, used = program.inputs, program.used
+        order = dict.fromkeys([*(name for name in self.axes if name in inputs), *inputs])
+        axes = (
+            list(order)
+            if len(inputs) <= 2
+            else [name for name in order if name in used][:2] or list(order)[:1]
+        )
+        target = self.table[self.roles.target]
+        values = target.values[~target.blank] if target.is_numeric and not target.blank.all() else np.zeros(1)
+        levels = np.linspace(values.min(), values.max(), _CONTOURS + 2)[1:-1]
+        # Rounded to about a tenth of their spacing.
+        digits = 1 - math.floor(math.log10(np.ptp(values) / _CONTOURS or 1.0))
+        return Graph(axes, self.slice_at, sorted({round(level, digits) for level in levels.tolist()}))
 
 
-def export_network(model: Model, roles: Roles, notation: str) -> str:
-    """The whole model, with every digit of its weights."""
-    _require_notation(notation)
-    program = plan_network(model, roles)
-    if notation == "python":
-        return write_python(program, roles.target)
-    if notation == "excel":
-        return write_excel(program)
-    if notation == "desmos":
-        return plot_program(program, model)
-    if isinstance(model, Network):
-        return _stack(node_equations(model, digits=None))
-    return f"{LATEX.name(roles.target)} = {write(program.results[0], LATEX)}"
+def _describe_scores(program: Program) -> list[str]:
+    labels = ", ".join(program.labels[: len(program.results)])
+    if len(program.labels) <= 2:
+        return [f"A score above {program.cut:.4g} means {labels}."] if labels else []
+    winner = "highest" if program.is_contest else f"first above 0, or else {program.labels[-1]},"
+    return [f"It fills a column each for {labels}. The {winner} wins."]
+
+
+def export_rule(
+    readout: Readout, model: Predictor, roles: Roles, notation: str, table: Table | None = None
+) -> str:
+    """The short formula. Without a `table`, Excel reads the inputs from A2, B2 and so on."""
+    return (
+        Exporter(model, roles, _outline(model, roles) if table is None else table, readout)
+        .write(notation)
+        .text
+    )
+
+
+def export_network(model: Predictor, roles: Roles, notation: str, table: Table | None = None) -> str:
+    """The same for the whole model."""
+    return Exporter(model, roles, _outline(model, roles) if table is None else table).write(notation).text
+
+
+def _outline(model: Predictor, roles: Roles) -> Table:
+    """A table of no rows, with the inputs and then the target."""
+    columns = [
+        Column(name, np.empty(0), date_order="ymd" if model.encoder[at].kind == "date" else None)
+        for at, name in enumerate(model.inputs)
+    ]
+    return Table((*columns, Column(roles.target, np.empty(0, object))), np.empty(0, int), np.empty(0, bool))
 
 
 def write_form(model: FormulaModel, roles: Roles) -> str:
     """A formula model in LaTeX, with its constants by name."""
-    if not model.classes or STEEPNESS in model.constants:
+    if STEEPNESS in model.constants:
         return " = ".join(write(side, LATEX) for side in split_sides(model, roles.target))
-    labels = roles.classes[1:] if model.classes == 2 else roles.classes
-    pairs = zip(labels, model.formulas, strict=False)
-    return _stack([f"{escape_latex(f'score of {label}')} = {write(score, LATEX)}" for label, score in pairs])
+    return _write_scores(model.formulas, roles)
+
+
+def _write_scores(scores: Sequence[Expression], roles: Roles) -> str:
+    labels = roles.classes[-1:] if len(scores) == 1 else roles.classes
+    names = [escape_latex(f"score of {label}") for label in labels] or [LATEX.name(roles.target)]
+    return _stack([f"{name} = {write(score, LATEX)}" for name, score in zip(names, scores, strict=False)])
 
 
 def node_equations(model: Network, digits: int | None = 4) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count
 from typing import Self
 
@@ -91,14 +91,18 @@ class FormulaModel(Model):
             constants[name := next(names)] = value
             return Variable(name)
 
+        @cache  # A part that recurs, such as x - 144, keeps one constant.
+        def visit_call(part: Call) -> Expression:
+            return Call(part.operation, tuple(map(visit, part.arguments)))
+
         def visit(part: Expression) -> Expression:
             match part:
                 case Number(value) if abs(value) not in (0, 1):
                     return free(value)
                 case Call("power", (base, Number(value))) if round(value * _EXACT_EXPONENTS, 9) % 1 == 0:
                     return Call("power", (visit(base), Number(value)))
-                case Call(operation, arguments) if operation in PARTIALS:
-                    return Call(operation, tuple(map(visit, arguments)))
+                case Call(operation) if operation in PARTIALS:
+                    return visit_call(part)
             return part
 
         def visit_term(term: Expression) -> Expression:
@@ -107,8 +111,14 @@ class FormulaModel(Model):
                     return free(value)
                 case Call("add", terms):
                     return Call("add", tuple(map(visit_term, terms)))
+                case Call("multiply", (Number(value), Call("add", terms))):
+                    return Call("add", tuple(visit_term(scale(value, inner)) for inner in terms))
+                case Call("divide", (above, Number(value))):
+                    return visit_term(scale(1 / value, above))
                 case Call("divide", (above, below)):
                     return Call("divide", (visit_term(above), visit(below)))
+                case Call("multiply", (Number(value), Call("divide", (above, below)))):
+                    return visit_term(Call("divide", (scale(value, above), below)))
                 case Call("multiply", (Number() | Call("divide") as first, *rest)):
                     return multiply([visit_term(first), *map(visit, rest)])
                 case Call("multiply", factors):
