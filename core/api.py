@@ -16,8 +16,9 @@ from .charts.figure import Figure
 from .charts.plot import draw_plot, trace_model
 from .errors import InputError
 from .examples import EXAMPLES, load_example
+from .findings.constants import list_constants
+from .findings.formulas import FormulaChoice
 from .fitting.selection.model_selection import AimSetting
-from .formulas.formatting import Formula
 from .keeping.disk import read_bytes
 from .keeping.paths import load_project, save_project
 from .models.network import Network
@@ -104,8 +105,23 @@ class Result:
         return to_frame(self.project.table)
 
     @property
-    def formula(self) -> Formula | None:
-        return find_readout(self.project).rules[0].closest
+    def formula(self) -> "Formula":
+        """The recommended formula."""
+        readout = find_readout(self.project)
+        if not all(rule.formula for rule in readout.rules):
+            raise InputError(readout.text)
+        return Formula(self.project, readout, self._labels)
+
+    @property
+    def formulas(self) -> list["Formula"]:
+        """The choice of formulas, shortest first."""
+        return self.formula.list_all()
+
+    @property
+    def constants(self) -> pd.DataFrame:
+        """If the model is a formula, the `value` and `standard_error` of each constant."""
+        columns = ["value", "standard_error"]
+        return pd.DataFrame.from_dict(list_constants(self.project), "index", float, columns)
 
     def predict(self, rows: Rows) -> pd.DataFrame:
         """The answers, on the index of `rows`. Inputs are matched by name, and other columns are ignored."""
@@ -192,6 +208,23 @@ class Result:
             raise InputError(f"x and y must be two different inputs, out of: {', '.join(inputs)}.")
         spare = (name for name in project.plotted if name not in chosen)
         return replace(project, axes=tuple(name or next(spare) for name in named))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Formula(FormulaChoice):
+    """A formula as it is printed, with its exports: `latex`, `python`, `excel` and `desmos`."""
+
+    _labels: Mapping[str, object] = field(default_factory=dict)
+
+    def predict(self, rows: Rows) -> pd.DataFrame:
+        """As `Result.predict`, but with no probabilities."""
+        printed = replace(self.project, model=self.build_model())
+        answers = Result(printed, (), self._labels).predict(rows)
+        return answers.drop(columns=[f"p_{label}" for label in self.project.roles.classes])
+
+    def fit(self) -> Result:
+        """A result with this formula as its model, and its numbers fitted to the rows."""
+        return Result(optimize(self.adopt())[0], (), self._labels)
 
 
 def read_rows(rows: Rows, options: ReadOptions) -> tuple[pd.DataFrame | None, Reading]:

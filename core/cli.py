@@ -77,6 +77,12 @@ def _build_parser() -> argparse.ArgumentParser:
     add("scan", "CT-scan a model over its first two inputs", "project")
 
     formula = add("formula", "print the formula inside a model", "project")
+    formula.add_argument(
+        "--terms", type=int, metavar="N", help="the most accurate formula of at most N terms"
+    )
+    formula.add_argument("--save", metavar="PROJECT2", help="with --trim: write the trimmed project")
+    formula.add_argument("--score", action="store_true", help="with --as excel: the score, not the class")
+    formula.add_argument("--semicolons", action="store_true", help="with --as excel: write 1,5 and part by ;")
     formula.add_argument("--trim", action="store_true", help="first remove what the fit doesn't need")
     formula.add_argument(
         "--whole", action="store_true", help="with --as: export the whole model, not the formula"

@@ -86,7 +86,8 @@ class Tab:
                 const timer = setInterval(() => {
                     const app = document.querySelector('[data-testid=stApp]')
                     const busy = app?.dataset.testScriptState !== 'notRunning'
-                        || document.querySelector('.st-key-stop-fit, [data-testid=stSkeleton]')
+                        || document.querySelector('.st-key-stop-fit, .st-key-formula-pending')
+                        || document.querySelector('[data-testid=stSkeleton]')
                         || [...document.querySelectorAll('.stVegaLiteChart:not(:has(svg))')].length
                     quiet = busy ? 0 : quiet + 1
                     if (quiet > 10) { clearInterval(timer); done() }

@@ -80,7 +80,7 @@ def bound(
 ) -> None:
     """A widget that always shows `value`, and calls `use` when the person changes it."""
     key = claim_key(options.pop("key", label), value)
-    if widget == st.selectbox:
+    if widget in (st.selectbox, st.radio):
         choices = list(options["options"])
         options["index"] = choices.index(value) if value in choices else None
     else:
