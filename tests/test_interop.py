@@ -83,7 +83,8 @@ def assert_boundary_is_the_models(result, predict):
     ],
 )
 def test_plain_classifiers_come_in_whole_and_can_be_saved(model, labels, tmp_path):
-    result = boxscan.inspect(model.fit(XY, labels), XY, labels)
+    kept = np.asarray(labels) != 20  # of three classes, the table lacks one
+    result = boxscan.inspect(model.fit(XY, labels), XY[kept], labels[kept])
     assert result.is_whole
     assert result.predict(WIDER).prediction.tolist() == model.predict(WIDER).tolist()
     result.save(tmp_path / "model.json")

@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from .. import limits
 from ..errors import InputError
 from ..shared_types import Array
-from ..tables.guessing import _holds_classes as holds_classes
+from ..tables.guessing import holds_classes
 from ..tables.roles import Kind
 from ..tables.table import Column
 from .columns import spell_values

@@ -157,9 +157,11 @@ def _start(title: str, table: Table, box: BlackBox, goal: Column) -> Project:
     columns = {column.name: column for column in (*table.columns, goal)}
     columns |= {codec.column.name: codec.column for codec in box.decoder.inputs}
     table = replace(table, columns=tuple(columns.values()), forcing=np.zeros(len(table), bool))
-    roles = Roles(box.inputs, goal.name, "classes" if box.classes else "number", box.meaning.classes)
+    roles = Roles(
+        box.inputs, goal.name, "classes" if box.classes else "number", box.meaning.classes, keeps_classes=True
+    )
     project = Project.start(table, roles, "line", title=title)
-    project = replace(project, roles=roles, model=cast(Model, box), refits=False)
+    project = replace(project, model=cast(Model, box), refits=False)
     if not len(project.samples):
         raise InputError(f"The target {goal.name} is blank in every row.")
     return project.with_telling_axes()
@@ -167,9 +169,6 @@ def _start(title: str, table: Table, box: BlackBox, goal: Column) -> Project:
 
 def _take_whole(opened: Opened, network: Network, points: Array) -> Opened:
     project, box = opened.project, opened.box
-    present = project.roles.checked_against(project.table).classes
-    if absent := [label for label in project.roles.classes if label not in present]:
-        raise InputError(f"The table has no row of its class {absent[0]}.")
     network = network.recentered(list(project.center.values()))
     gap = measure_gap(network, box, points)
     if not gap <= TOLERANCE:

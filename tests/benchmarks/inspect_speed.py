@@ -122,7 +122,9 @@ def compare(model, points, labels):
 def main():
     warnings.simplefilter("ignore")
     print("Each cell: seconds; mean error; 99th percentile of the error.\n")
-    print("| Model | boxscan | Display of classes | Display of scores | Times as fast |\n|---|---|---|---|---|")
+    print(
+        "| Model | boxscan | Display of classes | Display of scores | Times as fast |\n|---|---|---|---|---|"
+    )
     with threadpool_limits(1):
         for name in sys.argv[1:] or CASES:
             model, table = CASES[name]
