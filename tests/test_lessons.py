@@ -1,3 +1,4 @@
+import json
 import re
 from itertools import product
 from pathlib import Path
@@ -88,7 +89,7 @@ def test_the_workbench_gets_the_rows_and_weights_of_the_step(place):
     step = place.step
     for values in (step.start, step.answer):
         shown, carried = step.play(values).project, read_project(write_project(step.export(values)))
-        assert step.title in carried.title
+        assert step.title in carried.title and carried.pinned
         assert measure_fit(carried) == pytest.approx(measure_fit(shown), abs=1e-12)
         has_weights_to_keep = not shown.refits or shown.outcome is not None
         assert carried.is_due != has_weights_to_keep
@@ -173,6 +174,21 @@ def test_continuing_goes_to_the_first_step_still_to_do():
     lesson_progress = LessonProgress(passed={gates.steps[0], gates.steps[2], get_step("neuron", 2)})
     assert lesson_progress.count_passed(gates) == 2
     assert lesson_progress.find_next(gates) == Place(gates, 2)
+
+
+def test_progress_is_read_back_and_what_does_not_fit_is_left_out():
+    progress = LessonProgress()
+    for place in list_places():
+        progress.show_answer(place.step)
+        progress.passed.add(place.step)
+    saved = json.loads(json.dumps(progress.write()))
+    again = LessonProgress.read(saved)
+    assert again.passed == progress.passed
+    assert all(repr(again.get_values(place.step)) == repr(place.step.answer) for place in list_places())
+    for junk in ([1e9], ["x" * 300], [2.5, 1, 1, 1], [float("nan")], []):
+        odd = LessonProgress.read({name: [False, junk] for name in saved})
+        assert not odd.passed and all(odd.get_values(p.step) == p.step.start for p in list_places())
+    assert not any(LessonProgress.read(junk).passed for junk in (None, 3, {"a": 1}, {"a": [True, []]}))
 
 
 def test_the_class_plans_fit_in_50_minutes():

@@ -34,7 +34,7 @@ LESSON = Lesson(
     },
 )
 
-CLOSE, EXACT = 0.01, 0.001
+CLOSE, EXACT, NEARLY_BEST = 0.01, 0.001, 1.15
 WAVE = "y = sin(2x) + x/2"
 SWELL = "y = sin(x) + x/3"
 ZIGZAG = "y = abs(abs(abs(abs(x) - 2.5) - 1.25) - 0.625)"
@@ -49,7 +49,7 @@ def sample(text: str, rows: int, design: str, noise: float = 0.0) -> Project:
 
 def draw_fit(project: Project, *, has_rows: bool = True) -> Figure:
     """The network against the rows, or else against the curve that they were sampled from."""
-    view = replace(project.view(0.15), x=project.view(0.02 * has_rows).x)
+    view = replace(project.view(0.15), x=project.view(0.02 if has_rows else 0.0).x)
     project = replace(project, curves=tuple(replace(curve, label="true curve") for curve in project.curves))
     figure = draw_model(project, view, residuals=False, curves=not has_rows or bool(project.held_out))
     if not has_rows:
@@ -107,11 +107,14 @@ def add_nodes(text: str, nodes: int) -> Scene:
         "as a share of a flat line's.",
         task=f"Add nodes until the error left is under {CLOSE:.0%}. Then type a function of your own.",
         is_done=left < CLOSE,
-        hint=f"With {count(nodes, 'node')}, it can't follow every rise and fall.",
+        hint=f"With {count(nodes, 'node')}, the network is still too far from the rows.",
         takeaway=f"{count(nodes, 'piece')} will do. With enough of them, one hidden layer can match any "
         "continuous curve over a limited range.",
         project=project,
-        figures={"The rows and the network": draw_fit(project), "Each node's piece": draw_pieces(project)},
+        draw=lambda: {
+            "The rows and the network": draw_fit(project),
+            "Each node's piece": draw_pieces(project),
+        },
         readings={"Pieces": str(nodes), "Error left": spell_share(left)},
     )
 
@@ -139,11 +142,11 @@ def go_deep(steps: int) -> Scene:
         hint="Descent is still moving the bends to where they are needed."
         if steps
         else "Random weights draw a curve that has nothing to do with the rows.",
-        takeaway=f"It looks like a curve, but it is {count_pieces(project)} straight pieces. Each step was "
-        "much as for one neuron: every weight moved a little way downhill. From some random starts, it gets "
-        "stuck instead.",
+        takeaway=f"It looks like a curve, but it is about {count_pieces(project)} straight pieces. Each step "
+        "was much as for one neuron: every weight moved a little way downhill. From some random starts, it "
+        "gets stuck instead.",
         project=project,
-        figures={"The rows and the network": draw_fit(project), "The error so far": history},
+        draw=lambda: {"The rows and the network": draw_fit(project), "The error so far": history},
         readings={"Straight pieces": str(count_pieces(project)), "Error left": spell_share(left)},
     )
 
@@ -177,7 +180,7 @@ def compare_shapes(nodes: int) -> Scene:
         f"one bend, so {nodes} nodes make {nodes + 1} pieces at most. Training seldom finds such neat folds, "
         "though.",
         project=deep,
-        figures={
+        draw=lambda: {
             f"Wide: 1 layer of {nodes}": draw_fit(wide, has_rows=False),
             f"Deep: {count(nodes // 2, 'layer')} of 2": draw_fit(deep, has_rows=False),
         },
@@ -222,7 +225,7 @@ def overfit(nodes: int) -> Scene:
         takeaway=f"On rows that it hasn't seen, the MSE is {spell(held_out, 3)}. The network has bent itself "
         "to the noise in its training rows. That is **overfitting**.",
         project=project,
-        figures={"Noisy rows, and the true curve behind them": draw_fit(project)},
+        draw=lambda: {"Noisy rows, and the true curve behind them": draw_fit(project)},
         readings=read_errors(nodes),
     )
 
@@ -234,7 +237,7 @@ def draw_errors(chosen: int) -> Figure:
     figure.add_lines([[(chosen, height) for height in view.y]], Style(GRAY, 14, opacity=0.3))
     for held, (name, color) in enumerate({"training": INK, "held out": line_color(1)}.items()):
         points = np.column_stack([WIDTHS, errors[:, held].clip(EXACT / 1_000)])
-        figure.add_lines([points], Style(color, 2.2, 5 * held), name)
+        figure.add_lines([points], Style(color, 2.2, 5 if held else 0), name)
         figure.add_dots(points, color, is_hollow=bool(held))
     return figure
 
@@ -242,8 +245,9 @@ def draw_errors(chosen: int) -> Figure:
 @LESSON.step("Choose the size", Slider("Hidden nodes", 1, WIDTHS[-1], 1, WIDTHS[-1], answer=find_best_width))
 def choose_size(nodes: int) -> Scene:
     project, best = fit_noisy(nodes), find_best_width()
-    held = project.split[1]
-    noise = float(np.mean((held.targets - sample(SWELL, 40, "line").samples.targets[held.rows]) ** 2))
+    truth = sample(SWELL, 40, "line").samples.targets
+    training_noise, noise = (float(np.mean((part.targets - truth[part.rows]) ** 2)) for part in project.split)
+    training, held_out = measure_errors(nodes)
     fit = draw_fit(project)
     del fit.keys["model"]
     return Scene(
@@ -251,12 +255,13 @@ def choose_size(nodes: int) -> Scene:
         "held-out error can: it falls while the network learns the shape, and rises once it learns the "
         "noise.",
         task="Choose a size that does best on the held-out rows.",
-        is_done=measure_errors(nodes)[1] <= 1.15 * measure_errors(best)[1],
-        hint=f"This network {'overfits' if nodes > best else 'underfits'}. Find the lowest point of the "
-        "held-out line.",
-        takeaway=f"With {count(nodes, 'node')}, it follows the shape and leaves most of the noise. Even the "
-        f"true curve has an MSE of {spell(noise, 2)} on these held-out rows.",
+        is_done=held_out <= NEARLY_BEST * measure_errors(best)[1],
+        hint=f"This network {'overfits' if training < training_noise else 'underfits'}. "
+        "Find the lowest point of the held-out line.",
+        takeaway=f"With {count(nodes, 'node')}, the held-out MSE is {spell(held_out, 2)}, "
+        f"{'the lowest of any size' if nodes == best else 'close to the lowest'}. "
+        f"Noise keeps it from 0: even the true curve has {spell(noise, 2)} on these rows.",
         project=project,
-        figures={"The fit": fit, "Error against size": draw_errors(nodes)},
+        draw=lambda: {"The fit": fit, "Error against size": draw_errors(nodes)},
         readings=read_errors(nodes),
     )

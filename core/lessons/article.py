@@ -1,6 +1,7 @@
 """The table of people from Darren Lott's CT scan article, and its pictures, for the two lessons on it."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -11,12 +12,12 @@ from ..charts.palette import ALERT, class_color, class_shape, line_color
 from ..charts.plot import Layers, draw_plot
 from ..errors import InputError
 from ..examples import load_example
-from ..expressions.curves import Curve, name_variables
-from ..findings.curves import score_curve
+from ..expressions.curves import name_variables
 from ..fitting.metrics import measure_errors
 from ..models.designs import HAND_SET_CUBIC
 from ..project import Project
 from ..results import find_curve_lines, find_readout
+from ..scanning.references import check_formula
 from ..scanning.view import View
 from .drawing import WIDE
 from .training import set_weights
@@ -32,6 +33,7 @@ START, LINE, ALL = 6, 10, 16
 CUBIC = "y = 0.008x³"
 
 
+@cache
 def take_rows(rows: int, design: str = "sigmoid") -> Project:
     project = load_example("cubic")
     return replace(project.with_table(project.table.take(slice(rows))).with_design(design), curves=())
@@ -79,15 +81,19 @@ def name_people(figure: Figure, project: Project, first: int = 0) -> Figure:
     return figure
 
 
-def draw_check(project: Project, curve: Curve, view: View = VIEW) -> tuple[Figure, tuple[int, ...]]:
-    """The direct formula check, and the rows that fail it."""
-    figure, wrong = draw_rows(project, view), score_curve(project, curve, view).wrong or ()
+def find_wrong_rows(project: Project) -> list[int]:
+    """The rows that fail the direct formula check of the project's curve."""
+    check = check_formula(project.curves[0], project.roles.inputs, project.samples)
+    rows: list[int] = np.flatnonzero(check.wrong).tolist()
+    return rows
+
+
+def draw_check(project: Project, view: View = VIEW) -> Figure:
+    figure, curve, wrong = draw_rows(project, view), project.curves[0], find_wrong_rows(project)
     figure.add_lines(find_curve_lines(project, curve, view), Style(line_color(0), 2.5, 7), curve.label)
     if wrong:
-        figure.add_dots(
-            project.samples.inputs[list(wrong)], ALERT, size=390, name="wrong side", is_hollow=True
-        )
-    return name_people(figure, project), wrong
+        figure.add_dots(project.samples.inputs[wrong], ALERT, size=390, name="wrong side", is_hollow=True)
+    return name_people(figure, project)
 
 
 def count_in_band(project: Project) -> int:

@@ -34,6 +34,11 @@ class Place(NamedTuple):
     def step(self) -> Step:
         return self.lesson.steps[self.number - 1]
 
+    @property
+    def name(self) -> str:
+        """For saved progress. It stays the same when steps are put in another order."""
+        return f"{self.lesson.name}: {self.step.title}"
+
     def moved(self, by: int) -> "Place | None":
         """The step `by` steps on, across lessons, or None past either end."""
         places = list_places()

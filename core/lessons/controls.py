@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 Value: TypeAlias = float | str
 Values: TypeAlias = tuple[Value, ...]
+MOST_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
@@ -64,3 +65,17 @@ def find_answer(control: Control) -> Value:
     if isinstance(control, Slider):
         return control.snap(control.answer() if callable(control.answer) else control.answer)
     return control.answer
+
+
+def accepts(control: Control, value: Value) -> bool:
+    """Whether the control can be set to `value`."""
+    match control:
+        case Slider():
+            return (
+                type(value) is type(control.step) and value == value and control.snap(float(value)) == value
+            )
+        case Choice():
+            return value in control.options
+        case Button():
+            return type(value) is int and 0 <= value <= control.most
+    return isinstance(value, str) and len(value) <= MOST_CHARACTERS

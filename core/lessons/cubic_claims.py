@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 
 from ..charts.figure import Style
 from ..charts.palette import GRAY
@@ -50,7 +51,7 @@ def revisit_sigmoids(optimizer: str, zoom: int) -> Scene:
         takeaway="Sigmoids can fit these rows, so the stall was the optimizer's. What they can't do is go on "
         "like a cubic where there are no rows.",
         project=project,
-        figures={
+        draw=lambda: {
             "Sigmoid design": draw_model(project, view, band=False),
             "Cubic design": draw_model(cubic, view, band=False),
         },
@@ -62,6 +63,7 @@ def revisit_sigmoids(optimizer: str, zoom: int) -> Scene:
     )
 
 
+@cache
 def find_limits() -> tuple[float, float]:
     return article.find_range(take_rows(ALL), "k y = x³") or (math.nan, math.nan)
 
@@ -69,17 +71,19 @@ def find_limits() -> tuple[float, float]:
 @make_step("Which cubic?", Slider("k", 60, 170, 1, start=125, answer=lambda: find_limits()[0] + 1))
 def vary_cubic(k: int) -> Scene:
     project, (low, high) = take_rows(ALL, "cubic").with_curve(f"{k}y = x³"), find_limits()
-    figure, wrong = article.draw_check(project, project.curves[0], NEAR)
+    wrong = article.find_wrong_rows(project)
     return Scene(
         text=f"Your hand-set curve can be written {spell(HAND_SET_CUBIC['B1→B3'] ** -3)}y = x³. The "
         "article's network found 96y = x³, and ours found yet another cubic. Which is the true formula?",
         task="Lower k in ky = x³ as far as you can, with every row still on its own side.",
-        is_done=not wrong and k < low + 5,
-        hint=f"Too far for {list_rows(project, wrong)}." if wrong else "This one fits. Go lower.",
+        is_done=not wrong and k - 1 <= low,
+        hint=f"On the curve or the wrong side: {list_rows(project, wrong)}."
+        if wrong
+        else "This one fits. Go lower.",
         takeaway=f"Every k between {spell(low, 3)} and {spell(high, 3)} separates the rows. These "
         f"{len(project.samples)} rows don't determine the formula; a network just picks one that fits.",
         project=project,
-        figures={"The direct formula check": figure},
+        draw=lambda: {"The direct formula check": article.draw_check(project, NEAR)},
         readings={"Rows wrong": f"{len(wrong)} of {len(project.samples)}"},
         formula=f"{k}y = x^3",
     )
@@ -97,10 +101,10 @@ def tighten(factor: float) -> Scene:
         task=f"Bring the MSE down to {format_mse(0)}. How far does the boundary move?",
         is_done=measure_fit(project)[0] < GOAL,
         hint=f"{count(count_in_band(project), 'row')} inside the band, and the MSE can go lower.",
-        takeaway=f"The band has closed, and the boundary has moved by {moved:.1%}. A tight scan means large "
-        "weights. The network is surer, but no more right.",
+        takeaway=f"The band has closed in, and the boundary has moved by {moved:.1%}. A tight scan means "
+        "large weights. The network is surer, but no more right.",
         project=project,
-        figures={"The band": figure},
+        draw=lambda: {"The band": figure},
         readings=read_fit(project) | {"Boundary moved by": f"{moved:.1%}"},
     )
 

@@ -7,8 +7,8 @@ import numpy as np
 from ..charts.diagram import draw_diagram
 from ..charts.figure import Figure
 from ..charts.labeling import add_weights
+from ..charts.layout import lay_out
 from ..charts.plot import Layers, draw_plot
-from ..models.graph import name_node
 from ..project import Project
 from ..scanning.view import View
 from ..shared_types import Array
@@ -46,11 +46,9 @@ def draw_network(
     figure = draw_diagram(network, height, point=point, is_weighed=False)
     figure.view = replace(figure.view, x=(-0.45, len(network.graph.layers) - 0.55))
     _tidy_captions(figure, has_values=point is not None)
-    lines = {tip.partition(":")[0]: line for line, _, tip in figure.lines}
+    layout = lay_out(network)
     links = [
-        (lines[name], spell(round(network.parameters[index], 4), 3))
-        for (source, target), index in network.graph.positions.items()
-        if (name := f"{name_node(source)}→{name_node(target)}") in lines
+        (layout.trace(link), spell(round(network.parameters[link.parameter], 4), 3)) for link in layout.links
     ]
     add_weights(figure, links, (size[0] + _AXIS_WIDTH, height - 30))
     return figure

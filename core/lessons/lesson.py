@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from ..caching import remember
 from ..charts.figure import Figure
@@ -14,8 +15,8 @@ class Scene:
     """Everything that a step shows. Its words are Markdown, so they must never quote what a person typed.
 
     `text` and `task` sit above the controls, and must not change with them. `takeaway` is shown while the
-    check `is_done`, and `hint` while it isn't. `figures` holds one or two, by title; `table` holds columns,
-    by heading; `formula` is LaTeX. `project` is what the Workbench opens.
+    check `is_done`, and `hint` while it isn't. `draw` makes one or two figures, by title; `table` holds
+    columns, by heading; `formula` is LaTeX. `project` is what the Workbench opens.
     """
 
     text: str
@@ -24,10 +25,14 @@ class Scene:
     hint: str
     takeaway: str
     project: Project
-    figures: Mapping[str, Figure]
+    draw: Callable[[], Mapping[str, Figure]]
     readings: Mapping[str, str]
     table: Mapping[str, Sequence[str]] = field(default_factory=dict)
     formula: str = ""
+
+    @cached_property
+    def figures(self) -> Mapping[str, Figure]:
+        return self.draw()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +51,17 @@ class Step:
 
     def play(self, values: Values) -> Scene:
         """The scene for one value of each control. It is shared, so don't change its figures."""
-        return remember(("lesson step", self, values), lambda: self.build(*values))
+
+        def stage() -> Scene:
+            scene = self.build(*values)
+            assert scene.figures  # Drawn now, so that the cache counts their size.
+            return scene
+
+        return remember(("lesson step", self, values), stage)
 
     def export(self, values: Values) -> Project:
-        """The scene's project, under this step's title."""
-        return replace(self.play(values).project, title=f"Lesson: {self.title}")
+        """The scene's project, under this step's title, with its design pinned."""
+        return replace(self.play(values).project, title=f"Lesson: {self.title}", pinned=True)
 
 
 def make_step(title: str, *controls: Control) -> Callable[[Callable[..., Scene]], Step]:

@@ -1,5 +1,6 @@
 """AND, OR and XOR by hand: what one neuron can do, and what takes a hidden layer."""
 
+from collections.abc import Callable
 from functools import cache
 from itertools import product
 
@@ -36,6 +37,7 @@ LESSON = Lesson(
 )
 
 VIEW = View((-0.5, 1.5), (-0.5, 1.5))
+FIRING = "It fires in the orange region"
 
 
 def make_sliders(starts: tuple[float, ...], answers: tuple[float, ...]) -> list[Slider]:
@@ -43,6 +45,7 @@ def make_sliders(starts: tuple[float, ...], answers: tuple[float, ...]) -> list[
     return [Slider(x, -1.0, 1.0, 0.1, s, a) for x, s, a in zip(labels, starts, answers, strict=False)]
 
 
+@cache
 def build(gate: str, design: str = "line") -> Project:
     project = load_example(gate).with_design(design)
     network = get_network(project)
@@ -51,7 +54,8 @@ def build(gate: str, design: str = "line") -> Project:
 
 def build_neuron(gate: str, a: float, b: float, bias: float) -> Project:
     # In binary, 0.1 + 0.2 - 0.3 is a hair above 0. It must not fire when the table says that the sum is 0.
-    bias -= 1e-15 * (0 < abs(a + b + bias) < 1e-9)
+    if bias and abs(a + b + bias) < 1e-9:
+        bias -= 1e-15
     return set_weights(build(gate), {"B1→B3": a, "B2→B3": b, "B3 bias": bias})
 
 
@@ -75,7 +79,13 @@ def draw_gate(project: Project) -> Figure:
 
 
 def stage(
-    project: Project, text: str, task: str, takeaway: str, *, fewest: int = 0, side: Figure | None = None
+    project: Project,
+    text: str,
+    task: str,
+    takeaway: str,
+    *,
+    fewest: int = 0,
+    draw: Callable[[], dict[str, Figure]] | None = None,
 ) -> Scene:
     """The plot and the truth table, with a check that no more than `fewest` rows are wrong."""
     network, samples = get_network(project), project.samples
@@ -90,11 +100,6 @@ def stage(
             name_corners(samples.inputs[is_wrong]), samples.targets[is_wrong], strict=True
         )
     ]
-    second = (
-        {"The hidden layer's plane": side}
-        if side
-        else {"The network": draw_network(project, height=HEIGHT_OVER_TABLE)}
-    )
     return Scene(
         text,
         task,
@@ -102,7 +107,13 @@ def stage(
         hint=f"{'; '.join(faults)}.",
         takeaway=takeaway,
         project=project,
-        figures={"It fires in the orange region": draw_gate(project), **second},
+        draw=draw
+        or (
+            lambda: {
+                FIRING: draw_gate(project),
+                "The network": draw_network(project, height=HEIGHT_OVER_TABLE),
+            }
+        ),
         readings={"Rows right": f"{len(samples) - len(faults)} of {len(samples)}"},
         table=table | {"": [":red[**✗**]" if wrong else ":green[**✓**]" for wrong in is_wrong]},
     )
@@ -164,13 +175,19 @@ def add_penalty(penalty: float) -> Scene:
     project = build("xor", "1:step")
     project = project.with_structure(get_network(project).with_link(0, 3).with_link(1, 3))
     weights = {"B1→B3": 0.5, "B2→B3": 0.5, "B3 bias": -0.75, "B1→B4": 0.5, "B2→B4": 0.5, "B4 bias": -0.25}
+    project = set_weights(project, weights | {"B3→B4": penalty})
+    is_outweighed = project.model.predict(np.array([[VIEW.x[1], VIEW.y[1]]]))[0] == 1
     return stage(
-        set_weights(project, weights | {"B3→B4": penalty}),
+        project,
         "OR gets XOR right except at (1, 1). So keep OR as the output, B4, and add a **hidden node**, B3, "
         "which is an AND gate. It fires on just the row that is wrong.",
         "Make B3 send a penalty heavy enough to switch the output off.",
-        f"When both inputs are on, B3 takes {spell(-penalty)} off the sum and overrules them. With one "
-        "hidden node, the network draws two lines.",
+        f"When both inputs are on, B3 takes {spell(-penalty)} off the sum and overrules them. "
+        + (
+            "Past the third line, inputs above 1 would outweigh that, but no row lies there."
+            if is_outweighed
+            else "One hidden node has added a second line."
+        ),
     )
 
 
@@ -182,21 +199,24 @@ def add_penalty(penalty: float) -> Scene:
 def overlap(first: float, second: float) -> Scene:
     weights = {"B1→B3": -1.0, "B2→B3": -1.0, "B3 bias": first, "B1→B4": 1.0, "B2→B4": 1.0, "B4 bias": second}
     project = set_weights(build("xor", "2:step"), weights | {"B3→B5": 0.5, "B4→B5": 0.5, "B5 bias": -0.75})
-    scene = stage(
+
+    def draw() -> dict[str, Figure]:
+        plot = draw_gate(project)
+        plot.lines = []  # The boundary would hide the two lines that it is made of.
+        for index, (node, level) in enumerate({"B3": first, "B4": -second}.items()):
+            lines = find_curve_lines(project, project.parse_curve(f"a + b = {level}"), VIEW)
+            plot.add_lines(lines, Style(line_color(index), 4, 8), node)
+        return {FIRING: plot, "The hidden layer's plane": draw_hidden_plane(project)}
+
+    return stage(
         project,
         "Each hidden node fires on one side of its own line: B3 below its line, and B4 above. The output is "
         "their AND. It never sees a and b, only the plane on the right, where each row lands at (B3, B4).",
-        "Move the two lines until only (0, 1) and (1, 0) lie between them.",
+        "Move the two lines until (0, 1) and (1, 0) are the only rows on which both nodes fire.",
         "The two rows that should fire now land on one corner, which a single line can cut off. A hidden "
         "layer moves the rows to where the problem is easy.",
-        side=draw_hidden_plane(project),
+        draw=draw,
     )
-    plot = next(iter(scene.figures.values()))
-    plot.lines = []  # The boundary would hide the two lines that it is made of.
-    for index, (node, level) in enumerate({"B3": first, "B4": -second}.items()):
-        lines = find_curve_lines(project, project.parse_curve(f"a + b = {level}"), VIEW)
-        plot.add_lines(lines, Style(line_color(index), 4, 8), node)
-    return scene
 
 
 def draw_hidden_plane(project: Project) -> Figure:

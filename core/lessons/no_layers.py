@@ -83,7 +83,10 @@ def set_exponents(across: float, up: float) -> Scene:
         hint=f"Your formula makes f(4, 5) = {spell(answer)}.",
         takeaway="There is nothing to scan, because the weights are the formula. Can descent find them too?",
         project=project,
-        figures={"Its answers against the rows": draw_answers(project), "Its surface": draw_surface(project)},
+        draw=lambda: {
+            "Its answers against the rows": draw_answers(project),
+            "Its surface": draw_surface(project),
+        },
         readings={"f(4, 5)": spell(answer), "MSE": spell(measure_fit(project)[0])},
         formula=write_latex(project),
     )
@@ -113,7 +116,7 @@ def draw_history(curves: dict[str, Array]) -> Figure:
     return figure
 
 
-@LESSON.step("Descent creeps", Button(f"Run {STRIDE:,} steps", most=40, answer=4))
+@LESSON.step("Descent creeps", Button(f"Run {STRIDE:,} steps", most=10, answer=4))
 def watch_descent(strides: int) -> Scene:
     project, losses = creep(strides)
     mse = measure_fit(project)[0]
@@ -128,7 +131,7 @@ def watch_descent(strides: int) -> Scene:
         "Coefficients that are too large make up for exponents that are too small, so the slope is nearly "
         "flat.",
         project=project,
-        figures={
+        draw=lambda: {
             "Its answers against the rows": draw_answers(project),
             "The error": draw_history({"": losses}),
         },
@@ -154,7 +157,10 @@ def finish(has_run: int) -> Scene:
         takeaway=f"It took {count(run.steps, 'step')} to reach an MSE of {format_mse(run.mse)}. The model "
         "could do it all along. It was the optimizer that was slow.",
         project=project,
-        figures={"Its answers against the rows": draw_answers(project), "The error": draw_history(curves)},
+        draw=lambda: {
+            "Its answers against the rows": draw_answers(project),
+            "The error": draw_history(curves),
+        },
         readings=read_fit(project),
         formula=write_latex(project),
     )
@@ -177,7 +183,7 @@ def find_law(has_run: int) -> Scene:
         takeaway=f"The exponent is {spell(exponent, 5)}, or three halves: the period squared is the distance "
         "cubed. That is Kepler's third law, published in 1619.",
         project=project,
-        figures={"The planets": figure},
+        draw=lambda: {"The planets": figure},
         readings={"Exponent": spell(exponent, 5), "MSE": spell(measure_fit(project)[0], 3)},
         table={"Planet": NAMES, "Distance": [f"{d:.2f}" for d in samples.inputs[:, 0]]}
         | {heading: [f"{year:.2f}" for year in column] for heading, column in years.items()},
@@ -209,7 +215,7 @@ def extrapolate(name: str) -> Scene:
         takeaway=f"The network is off by {off_network:.0%}, because tanh nodes level off. The power sum is "
         f"off by {off_sum:.2%}. Beyond the rows, only a model of the right shape can be trusted.",
         project=network,
-        figures={"The two models": figure},
+        draw=lambda: {"The two models": figure},
         readings={
             f"{name}'s period": spell(period),
             "Power sum": spell(by_sum),

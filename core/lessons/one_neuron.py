@@ -79,7 +79,7 @@ def slide(weight: float) -> Scene:
         takeaway=f"The neuron now computes y = {spell(weight)}x. Training means finding weights like this "
         "one, without a person to do the sliding.",
         project=project,
-        figures={
+        draw=lambda: {
             "The rows and the neuron's answers": draw_line(project),
             "The network": draw_network(project),
         },
@@ -102,7 +102,7 @@ def square(weight: float) -> Scene:
         takeaway="The signed sum keeps falling while the fit gets worse, so it is useless as a cost. The MSE "
         "is a bowl, and its bottom is the right answer.",
         project=project,
-        figures={"The signed sum": draw_cost(project, "signed"), "The MSE": draw_cost(project)},
+        draw=lambda: {"The signed sum": draw_cost(project, "signed"), "The MSE": draw_cost(project)},
         readings={"Weight": spell(weight), "Signed sum": spell(signed), "MSE": spell(mse)},
     )
 
@@ -127,7 +127,7 @@ def try_range(start: float) -> Scene:
         takeaway="The cost now rises on both sides of the best weight. But you had to aim the search, and "
         f"with 10 weights it would take {len(tried) ** 10:,} tries.",
         project=project,
-        figures={"The weights tried": bowl, "The best of them": draw_line(project)},
+        draw=lambda: {"The weights tried": bowl, "The best of them": draw_line(project)},
         readings={"Best weight tried": spell(tried[best]), "Its MSE": spell(costs[best])},
     )
 
@@ -146,7 +146,7 @@ def follow(steps: int) -> Scene:
         takeaway=f"The slope has shrunk from {spell(find_slope(build(FIRST)), 3)} to {spell(slope, 3)}, and "
         "the steps with it. Descent slows down by itself as it nears the bottom.",
         project=project,
-        figures={
+        draw=lambda: {
             "The way down": draw_cost(project, path=path, span=(0.6, 4.4)),
             "The fit": draw_line(project),
         },
@@ -177,7 +177,7 @@ def overshoot(rate: float) -> Scene:
         takeaway=f"Above a rate of {spell(2 / bend, 2)}, each step lands higher up the far side, where the "
         "slope is steeper, so the next is longer still. The run **diverges**.",
         project=project,
-        figures={
+        draw=lambda: {
             "The path": draw_cost(project, path=path, span=(-2.5, 8.5)),
             "Where it ends": draw_line(project),
         },

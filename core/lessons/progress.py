@@ -1,11 +1,17 @@
 """One person's way through the lessons: where they are, what they have set, and what they have passed."""
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from pydantic import TypeAdapter, ValidationError
 
 from ..errors import InputError
-from .catalog import Place
-from .controls import Value, Values
+from .catalog import Place, list_places
+from .controls import Value, Values, accepts
 from .lesson import Lesson, Scene, Step
+
+_Record: TypeAlias = dict[str, tuple[bool, list[int | float | str]]]
+"""By each step's name: whether it has been passed, and its controls' values."""
 
 
 @dataclass
@@ -16,6 +22,29 @@ class LessonProgress:
     passed: set[Step] = field(default_factory=set)
     _values: dict[Step, Values] = field(default_factory=dict)
     _accepted: dict[Step, Values] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, saved: object) -> "LessonProgress":
+        """From what `write` gave. Whatever doesn't fit today's lessons is left out."""
+        progress = cls()
+        try:
+            record = TypeAdapter(_Record).validate_python(saved)
+        except ValidationError:
+            return progress
+        for place in list_places():
+            step, (is_passed, values) = place.step, record.get(place.name, (False, []))
+            if is_passed:
+                progress.passed.add(step)
+            if len(values) == len(step.controls) and all(map(accepts, step.controls, values)):
+                progress._values[step] = tuple(values)
+        return progress
+
+    def write(self) -> _Record:
+        return {
+            place.name: (place.step in self.passed, list(self.get_values(place.step)))
+            for place in list_places()
+            if place.step in self.passed or place.step in self._values
+        }
 
     def get_values(self, step: Step) -> Values:
         return self._values.get(step, step.start)

@@ -1,12 +1,12 @@
 """The CT scan, second half: force a cubic, build a network for it, and ask what the result proves."""
 
+import math
 from dataclasses import replace
 
 from ..charts.figure import Style
 from ..charts.graphs import draw_losses, trace_loss
 from ..charts.overlays import circle_rows
 from ..charts.palette import GRAY
-from ..findings.curves import score_curve
 from ..fitting.metrics import measure_errors
 from ..fitting.settings import GOAL
 from ..fitting.stopping import format_mse
@@ -53,7 +53,7 @@ def add_rows(added: int) -> Scene:
         takeaway=f"The old line gets {count(measure_fit(project)[1] or 0, 'row')} wrong, and no other line "
         "gets them all right. The boundary has to bend.",
         project=project,
-        figures={
+        draw=lambda: {
             "The old network on the new rows": name_people(
                 draw_model(project, NEAR, band=False), project, LINE
             )
@@ -64,8 +64,8 @@ def add_rows(added: int) -> Scene:
 
 @LESSON.step("Check a formula directly", Typed("Curve", "y = x + 1", CUBIC))
 def check_directly(text: str) -> Scene:
-    project = take_rows(ALL).with_curve(text)
-    figure, wrong = article.draw_check(project, project.curves[0])
+    project = take_rows(ALL).with_curve(take_rows(ALL).parse_curve(text))
+    wrong = article.find_wrong_rows(project)
     return Scene(
         text="Before asking a network for a curve, make sure that there is one. The **direct formula check** "
         "uses no network: it only asks on which side of your curve each row lies.",
@@ -75,7 +75,7 @@ def check_directly(text: str) -> Scene:
         takeaway=f"All {len(project.samples)} rows are on their own side. So a short formula exists. Can a "
         "network find it?",
         project=project,
-        figures={"Your curve": figure},
+        draw=lambda: {"Your curve": article.draw_check(project)},
         readings={"Rows wrong": f"{len(wrong)} of {len(project.samples)}"},
     )
 
@@ -98,7 +98,7 @@ def stall(has_run: int) -> Scene:
         takeaway=f"After {run.steps} steps it is stuck at {format_mse(run.mse)}: no single move helps. "
         f"{count(count_in_band(project), 'row')} can't be scanned, with errors already above {THRESHOLD}.",
         project=project,
-        figures={"The boundary": draw_model(project, NEAR), "The search": losses},
+        draw=lambda: {"The boundary": draw_model(project, NEAR), "The search": losses},
         readings=read_fit(project),
     )
 
@@ -116,7 +116,10 @@ def change_design(design: str) -> Scene:
         takeaway=f"The same search reaches the goal in {run.steps} steps. A design that suits the problem "
         "leaves the optimizer little to do.",
         project=project,
-        figures={"The boundary": draw_model(project, NEAR, band=False), "The network": draw_network(project)},
+        draw=lambda: {
+            "The boundary": draw_model(project, NEAR, band=False),
+            "The network": draw_network(project),
+        },
         readings=read_fit(project),
     )
 
@@ -128,19 +131,23 @@ def change_design(design: str) -> Scene:
 )
 def set_cubic(inner: float, outer: float) -> Scene:
     project = set_by_hand({"B1→B3": inner, "B7→B9": outer}).with_curve(CUBIC)
-    gap = score_curve(project, project.curves[0], NEAR).distance or 0.0
+    drawn, wanted = -outer * inner**3, HAND_SET_CUBIC["B1→B3"] ** 3
     return Scene(
         text="This design is simple enough to set by hand. The lower path carries y to B9 unchanged, and the "
         "upper one scales x and cubes it. The boundary is where the two cancel, so that B9's sum is 0.",
         task=f"Make the network draw the dashed curve, {CUBIC}.",
-        is_done=gap < 0.01 and not measure_fit(project)[1],
+        is_done=math.isclose(drawn, wanted),
         hint="To cancel y, the cube must reach B9 with a minus sign. Try a weight of −1."
-        if outer != -1
-        else "The first weight gets cubed along with x. What number, cubed, gives the one in the curve?",
-        takeaway=f"B9's sum is 0 where y = {spell(-outer * inner**3)}x³. Every row is on its own side, with "
+        if outer >= 0
+        else f"Yours draws y = {spell(drawn)}x³. The first weight is cubed along with x. With the second at "
+        f"−1, what number, cubed, gives {spell(wanted)}?",
+        takeaway=f"B9's sum is 0 where y = {spell(drawn)}x³. Every row is on its own side, with "
         "no training at all.",
         project=project,
-        figures={"The boundary": draw_model(project, NEAR, band=False), "The network": draw_network(project)},
+        draw=lambda: {
+            "The boundary": draw_model(project, NEAR, band=False),
+            "The network": draw_network(project),
+        },
         readings=read_fit(project),
         formula=rf"\text{{sum at B9}} = y {outer:+g} \cdot ({inner:g}x)^3",
     )
@@ -171,7 +178,7 @@ def trace_alice(layers: int) -> Scene:
         takeaway=f"B9's sum is {spell(total)}, and the sigmoid turns that into {output:.6f}. Her error is "
         f"{error:.6f}: the network is all but certain.",
         project=project,
-        figures={"Alice's row in the network": diagram},
+        draw=lambda: {"Alice's row in the network": diagram},
         readings={"Pounds": spell(point[0]), "Inches": spell(point[1])}
         | {"Error": f"{error:.6f}" if layers == len(network.graph.layers) else "?"},
     )
@@ -195,7 +202,7 @@ def find_doubt(name: str) -> Scene:
         takeaway=f"{name}'s sum is only {spell(total)}, so the error is {errors[row]:.6f}. This one row "
         f"makes up {errors[row] ** 2 / (errors**2).sum():.0%} of the MSE.",
         project=project,
-        figures={"The hand-set network": name_people(figure, project)},
+        draw=lambda: {"The hand-set network": name_people(figure, project)},
         readings={
             "Sum at B9": spell(total),
             "Error": f"{errors[row]:.6f}",
@@ -217,7 +224,7 @@ def read_formula(has_run: int) -> Scene:
         takeaway="The band has closed in, and the black box is a cubic that you can read, above the diagram. "
         "The last three steps ask what that proves.",
         project=project,
-        figures={"The boundary": draw_model(project, NEAR), "The network": draw_network(project)},
+        draw=lambda: {"The boundary": draw_model(project, NEAR), "The network": draw_network(project)},
         readings=read_fit(project) | {"Rows in the band": str(count_in_band(project))},
         formula=article.read_latex(project),
     )

@@ -1,12 +1,13 @@
 """The CT scan, first half: open a trained network and find a straight line inside."""
 
+from functools import cache
+
 import numpy as np
 
 from ..charts.figure import Figure, Style
 from ..charts.labeling import add_names
 from ..charts.palette import GRAY, class_color, class_shape, line_color
 from ..charts.plot import add_model
-from ..findings.curves import score_curve
 from ..fitting.settings import GOAL
 from ..fitting.stopping import format_mse
 from ..models.designs import count_free_parameters
@@ -14,6 +15,7 @@ from ..project import Project
 from ..reports import count
 from ..results import find_curve_lines, find_scan, measure_fit
 from ..scanning.sweep import sweep_rows
+from ..shared_types import Array
 from .article import CREDIT, LINE, START, THRESHOLD, VIEW, draw_rows, name_people, read_latex, take_rows
 from .controls import Button, Slider
 from .drawing import HALF, draw_network
@@ -37,7 +39,7 @@ LESSON = Lesson(
 )
 
 M, F = 0, 1
-FARTHEST, CLOSE = 70, 0.01
+FARTHEST = 70
 
 
 def fit(rows: int) -> Project:
@@ -61,7 +63,7 @@ def start(has_run: int) -> Scene:
         takeaway="Every row is right. But what rule has it learned? You can't tell by looking at the "
         "weights, which is why networks are called black boxes.",
         project=project,
-        figures={"Its output for each person": people, "The network": draw_network(project)},
+        draw=lambda: {"Its output for each person": people, "The network": draw_network(project)},
         readings=read_fit(project),
     )
 
@@ -83,9 +85,8 @@ def slide_rows(figure: Figure, project: Project, target: int, pounds: float) -> 
 
 def add_band(figure: Figure, project: Project) -> None:
     """The two dotted lines along which scanned rows stop."""
-    for contour in find_scan(project, VIEW).contours:
-        if contour.level != 0.5:
-            figure.add_lines([contour.points], Style(class_color(int(contour.level > 0.5)), 2, 3))
+    for contour in find_scan(project, VIEW).band:
+        figure.add_lines([contour.points], Style(class_color(int(contour.level > 0.5)), 2, 3))
     figure.add_lines([], Style(GRAY, dash=3), f"{1 - THRESHOLD:.0%} sure")
 
 
@@ -104,7 +105,7 @@ def scan_one_side(pounds: int) -> Scene:
         takeaway="They stop at different places, but not at random. Each has run into the edge of something "
         "inside the network.",
         project=project,
-        figures={"The scan": name_people(figure, project)},
+        draw=lambda: {"The scan": name_people(figure, project)},
         readings={"F rows stopped": f"{stopped} of {moved}"},
     )
 
@@ -128,7 +129,7 @@ def scan_both_sides(pounds: int) -> Scene:
         takeaway="Rows of any height would stop on the two dotted lines. Between them lies the function that "
         "the network has learned: its **boundary**.",
         project=project,
-        figures={"The scan": name_people(figure, project)},
+        draw=lambda: {"The scan": name_people(figure, project)},
         readings={"M rows stopped": f"{stopped} of {moved}"},
     )
 
@@ -156,23 +157,23 @@ def add_rows(added: int) -> Scene:
         takeaway=f"The old boundary gets {missed} of the {added} new rows wrong, so it had to move. The MSE "
         f"is {format_mse(measure_fit(project)[0])} again, for a quite different function.",
         project=project,
-        figures={"The scan": name_people(figure, project, START)},
+        draw=lambda: {"The scan": name_people(figure, project, START)},
         readings=read_fit(project),
     )
 
 
-def find_line() -> tuple[float, float]:
-    """The slope and intercept of the boundary, measured from the center, to the sliders' precision."""
+@cache
+def trace_line() -> Array:
+    """The boundary's x and y, measured from the center."""
     project = fit(LINE)
-    points = np.vstack(find_scan(project, VIEW).boundary) - list(project.center.values())
-    slope, intercept = np.polyfit(points[:, 0], points[:, 1], 1).tolist()
+    points: Array = np.vstack(find_scan(project, VIEW).boundary) - list(project.center.values())
+    return points.T
+
+
+def find_line() -> tuple[float, float]:
+    """The boundary's slope and intercept, to the sliders' precision."""
+    slope, intercept = np.polyfit(trace_line()[0], trace_line()[1], 1).tolist()
     return round(slope, 1), round(intercept, 0)
-
-
-def lay_line(slope: float, intercept: float) -> tuple[Project, float]:
-    """The fit with this line as its curve, and the widest gap between that and the boundary."""
-    project = fit(LINE).with_curve(f"y = {slope:g}x {'-' if intercept < 0 else '+'} {abs(intercept):g}")
-    return project, score_curve(project, project.curves[0], VIEW).distance or 0.0
 
 
 @LESSON.step(
@@ -181,22 +182,29 @@ def lay_line(slope: float, intercept: float) -> tuple[Project, float]:
     Slider("Intercept", -4.0, 4.0, 1.0, start=0.0, answer=lambda: find_line()[1]),
 )
 def name_line(slope: float, intercept: float) -> Scene:
-    project, gap = lay_line(slope, intercept)
+    project = fit(LINE).with_curve(f"y = {slope:g}x {'-' if intercept < 0 else '+'} {abs(intercept):g}")
+    x, y = trace_line()
+    gap = np.abs(y - slope * x - intercept).max()
     curve, (pounds, inches) = project.curves[0], project.center.values()
-    is_done = gap <= max(CLOSE, lay_line(*find_line())[1])
-    figure, formula = draw_scan(project), read_latex(project) if is_done else ""
-    figure.add_lines(find_curve_lines(project, curve, VIEW), Style(line_color(0), 3, 8), "your line")
+    is_done = (slope, intercept) == find_line()
+    formula = read_latex(project) if is_done else ""
+
+    def draw() -> dict[str, Figure]:
+        figure = draw_scan(project)
+        figure.add_lines(find_curve_lines(project, curve, VIEW), Style(line_color(0), 3, 8), "your line")
+        return {"The scan and your line": figure}
+
     return Scene(
         text="The scan looks straight, so it should have a short formula. The network measures from a fixed "
         f"center: x is Pounds − {spell(pounds)}, and y is Inches − {spell(inches)}.",
-        task="Lay the dashed line between the two dotted ones.",
+        task="Lay the dashed line midway between the two dotted ones.",
         is_done=is_done,
         hint="Turn it with the slope first. Then raise or lower it with the intercept.",
         takeaway=f"The network reads as ${formula}$. All its "
         f"{count_free_parameters(project.model)} weights come down to a line that you could draw with a "
         "ruler.",
         project=project,
-        figures={"The scan and your line": figure},
-        readings={"Your line": curve.label.replace("-", "−"), "Widest gap": f"{gap:.1%} of the view"},
+        draw=draw,
+        readings={"Your line": curve.label.replace("-", "−"), "Widest gap": f"{gap:.1f} inches"},
         formula=formula,
     )

@@ -1,6 +1,7 @@
 """Why networks trade the step for a smooth curve."""
 
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 
@@ -60,9 +61,7 @@ def draw_output(project: Project) -> Figure:
     return draw_model(project, VIEW)
 
 
-@LESSON.step("Three ways to count error", Slider("Bias", *BIASES, 0.1, start=FIRST, answer=BEST))
-def count_errors(bias: float) -> Scene:
-    project = build(bias)
+def draw_counts(project: Project, bias: float) -> Figure:
     model, samples, stops = project.model, project.samples, np.linspace(*BIASES, 361)[:, None]
     costs: dict[Cost, str] = {"wrong": "share wrong", "perceptron": "perceptron", "mse": "MSE"}
     figure = Figure(View(BIASES, (-0.03, 0.8)), "Bias", "Error")
@@ -71,9 +70,16 @@ def count_errors(bias: float) -> Scene:
         rows = len(samples) if cost == "wrong" else 1
         heights = map_cost(model, samples, cost, [BIAS], stops) / rows
         figure.add_lines(
-            [np.column_stack([stops, heights])], Style(line_color(index), 2.5, 5 * (index == 1)), name
+            [np.column_stack([stops, heights])], Style(line_color(index), 2.5, 5 if index == 1 else 0), name
         )
         figure.add_dots((bias, measure_cost(model, samples, cost) / rows), line_color(index), size=110)
+    return figure
+
+
+@LESSON.step("Three ways to count error", Slider("Bias", *BIASES, 0.1, start=FIRST, answer=BEST))
+def count_errors(bias: float) -> Scene:
+    project = build(bias)
+    model, samples = project.model, project.samples
     mse, wrong = measure_fit(project)
     return Scene(
         text=f"A neuron predicts who passes a test from the hours studied, for {len(samples)} made-up "
@@ -86,7 +92,10 @@ def count_errors(bias: float) -> Scene:
         takeaway="Rows wrong moves in jumps. The perceptron error slopes, but goes flat once the last row is "
         f"across. Only the MSE, now {spell(mse, 2)}, still prefers the middle of the gap.",
         project=project,
-        figures={"The neuron's output": draw_output(project), "The three counts": figure},
+        draw=lambda: {
+            "The neuron's output": draw_output(project),
+            "The three counts": draw_counts(project, bias),
+        },
         readings={
             "Rows wrong": f"{wrong} of {len(samples)}",
             "Perceptron error": spell(measure_cost(model, samples, "perceptron"), 3),
@@ -104,7 +113,7 @@ def round_the_step(activation: str, has_run: int) -> Scene:
     project, steps = build(FIRST, activation), 20
     path: list[Model] = []
     with suppress(InputError):  # Descent refuses a step, so the bias stays where it is.
-        project, path = descend(project, 5.0, steps * has_run)
+        project, path = descend(project, 5.0, steps if has_run else 0)
     bias, slope = (
         project.model.parameters[BIAS],
         measure_slope(project.model, project.samples, "mse", BIAS, 1e-4),
@@ -124,7 +133,7 @@ def round_the_step(activation: str, has_run: int) -> Scene:
         takeaway=f"The staircase has become a hillside. In {steps} steps, descent took the bias from "
         f"{spell(FIRST)} to {spell(bias, 2)}, and every row is right.",
         project=project,
-        figures={"The neuron's output": draw_output(project), "The cost": cost},
+        draw=lambda: {"The neuron's output": draw_output(project), "The cost": cost},
         readings={"Bias": spell(bias, 3), "Slope": spell(slope, 2), **read_fit(project)},
     )
 
@@ -155,7 +164,7 @@ def steepen(steepness: float) -> Scene:
         takeaway="A steep sigmoid is nearly a step, and shares its trouble: away from the middle there is "
         "almost no slope left to learn from.",
         project=project,
-        figures={"The neuron's output": output, "Its slope": slopes},
+        draw=lambda: {"The neuron's output": output, "Its slope": slopes},
         readings={
             "MSE": read_fit(project)["MSE"],
             "Slope in the middle": spell(peak),
@@ -165,6 +174,11 @@ def steepen(steepness: float) -> Scene:
     )
 
 
+@cache
+def sample_tanh() -> Project:
+    return load_example("function", Recipe(21, text="y = tanh(x)")).with_design("1:sigmoid")
+
+
 @LESSON.step(
     "tanh is a sigmoid too",
     Slider("Height", 0.5, 3.0, 0.5, start=1.0, answer=2.0),
@@ -172,10 +186,8 @@ def steepen(steepness: float) -> Scene:
     Slider("Steepness", 0.5, 4.0, 0.5, start=1.0, answer=2.0),
 )
 def match_tanh(height: float, shift: float, steepness: float) -> Scene:
-    project = load_example("function", Recipe(21, text="y = tanh(x)")).with_design("1:sigmoid")
-    project = set_weights(project, {"B1→B2": steepness, "B2→B3": height, "B3 bias": shift})
+    project = set_weights(sample_tanh(), {"B1→B2": steepness, "B2→B3": height, "B3 bias": shift})
     low, high = project.samples.targets[[0, -1]]
-    misses = project.model.predict(project.samples.inputs) - project.samples.targets
     return Scene(
         text="**tanh** is the usual alternative to the sigmoid. It has the same S shape, but runs from "
         f"{spell(low, 2)} to {spell(high, 2)}, so its outputs are balanced around zero. The rows here are "
@@ -183,12 +195,12 @@ def match_tanh(height: float, shift: float, steepness: float) -> Scene:
         task="Stretch, shift and steepen one sigmoid until it is tanh.",
         is_done=measure_fit(project)[0] < GOAL,
         hint="Match the two flat ends first, with the height and the shift."
-        if abs(misses[[0, -1]]).max() > 0.2
-        else "The ends are close. Now for the middle.",
+        if (shift, shift + height) != (-1, 1)
+        else "It now levels off at the right heights. Match the middle with the steepness.",
         takeaway="The match is exact. Weights can do this stretching, so hidden nodes of either kind can "
         "draw the same functions. tanh often just trains faster.",
         project=project,
-        figures={
+        draw=lambda: {
             "tanh and your sigmoid": draw_model(project, View((-5.3, 5.3), (-2.1, 2.1)), curves=False),
             "The network": draw_network(project),
         },

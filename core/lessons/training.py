@@ -26,7 +26,7 @@ def set_weights(project: Project, weights: dict[str, float]) -> Project:
 
 def train(project: Project, *, fresh: bool = True) -> tuple[Project, Run]:
     """`optimize`, remembered, for a design that needs no search and the aim of fitting every row."""
-    project = replace(project, aim="exact", refits=True)
+    project = replace(project, aim="exact", refits=True, pinned=True)
     key = ("lesson fit", project.model.digest, project.split[0].digest, project.settings, fresh)
     run = remember(key, lambda: optimize(project, fresh=fresh)[1])
     return adopt(project, run), run

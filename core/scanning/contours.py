@@ -99,7 +99,7 @@ def scan(
     even = np.ascontiguousarray(grid[:, :, :outputs])
     if levels is None:
         levels = (
-            _choose_round_levels(grid) if not model.classes else (0.5,) if model.has_step_output else LEVELS
+            choose_round_levels(grid) if not model.classes else (0.5,) if model.has_step_output else LEVELS
         )
     if model.classes and through is not None:
         shares = view.to_shares(through)
@@ -129,7 +129,8 @@ def scan(
     return Scan(view, even, contours, list(map(view.to_positions, boundary)))
 
 
-def _choose_round_levels(grid: Array) -> list[float]:
+def choose_round_levels(grid: Array) -> list[float]:
+    """Up to ten evenly spaced round numbers across the bulk of the values."""
     values = grid[np.isfinite(grid)]
     low, high = np.percentile(values, [1, 99]).tolist() if len(values) else (0.0, 0.0)
     if high - low <= 1e-9 * abs(high):

@@ -1,4 +1,6 @@
-"""Which step is open. The address decides, and the notebook recalls it after a page switch."""
+"""Which step is open. The address decides, and the session recalls it after a page switch."""
+
+from dataclasses import dataclass
 
 import streamlit as st
 
@@ -7,9 +9,29 @@ from boxscan.core.lessons.progress import LessonProgress
 
 from ..shared.state import Session, get_session
 
+_NOTE = "lessons"
+
+
+@dataclass
+class _Lessons:
+    progress: LessonProgress | None = None
+
 
 def get_lesson_progress(session: Session) -> LessonProgress:
-    return session.keep("lessons", LessonProgress)
+    """A tab starts from what this browser did last."""
+    state = session.state(_Lessons)
+    state.progress = state.progress or LessonProgress.read(session.recall(_NOTE))
+    return state.progress
+
+
+def save_lesson_progress(session: Session, place: Place) -> None:
+    """Only this step's part is written, so that two tabs don't erase each other's."""
+    saved = LessonProgress.read(session.recall(_NOTE)).write()
+    own = get_lesson_progress(session).write()
+    saved.pop(place.name, None)
+    session.remember(
+        _NOTE, dict(sorted([*saved.items(), *(item for item in own.items() if item[0] == place.name)]))
+    )
 
 
 def follow_address(session: Session) -> Place | None:

@@ -18,7 +18,7 @@ def show_lesson_list(session: Session) -> None:
     st.markdown("#### Lessons", anchors=False)
     st.markdown(
         "Each step gives you one thing to try, and checks the result. If you are stuck, press **Show me**. "
-        "Your own project stays as it is."
+        "This browser remembers your progress, and your own project stays as it is."
     )
     rows = [st.columns(_ACROSS, border=True) for _ in range(len(lessons) // _ACROSS + 1)]
     cards = [card for row in rows for card in row]
@@ -36,7 +36,7 @@ def _show_card(lesson_progress: LessonProgress, lesson: Lesson) -> None:
     st.markdown(lesson.about)
     st.space("stretch")
     st.progress(
-        passed / steps, f"{f'{passed} of ' * bool(passed)}{steps} steps · about {lesson.minutes} minutes"
+        passed / steps, f"{f'{passed} of ' if passed else ''}{steps} steps · about {lesson.minutes} minutes"
     )
     st.button(
         f"{'Continue' if 0 < passed < steps else 'Start'} lesson {lesson.number}",

@@ -1,4 +1,4 @@
-"""A step's controls, as widgets on the values in the notebook."""
+"""A step's controls, as widgets on the values in a person's progress."""
 
 from functools import partial
 from typing import Any
@@ -6,14 +6,13 @@ from typing import Any
 import streamlit as st
 
 from boxscan.core.lessons.catalog import Place
-from boxscan.core.lessons.controls import Button, Choice, Slider, Typed
+from boxscan.core.lessons.controls import MOST_CHARACTERS, Button, Choice, Slider, Typed
 from boxscan.core.lessons.lesson import Step
 from boxscan.core.lessons.progress import LessonProgress
 
 from ..shared.widgets import bound, segments
 
 _MOST_SEGMENTS = 4
-_MOST_CHARACTERS = 200
 
 
 def show_controls(lesson_progress: LessonProgress, place: Place) -> None:
@@ -33,7 +32,7 @@ def show_controls(lesson_progress: LessonProgress, place: Place) -> None:
             case Choice():
                 bound(st.selectbox, control.label, value, use, options=control.options, key=key)
             case Typed():
-                bound(st.text_input, control.label, value, use, max_chars=_MOST_CHARACTERS, key=key)
+                bound(st.text_input, control.label, value, use, max_chars=MOST_CHARACTERS, key=key)
             case Button():
                 st.button(
                     control.label,

@@ -16,7 +16,7 @@ from ..shared.plots import show_figure
 from ..shared.shell import go_to
 from ..shared.state import Session
 from ..shared.widgets import bound, segments, show_error
-from .address import get_lesson_progress, open_place
+from .address import get_lesson_progress, open_place, save_lesson_progress
 from .controls import show_controls
 
 _STYLE = f"<style>{(Path(__file__).parent / 'style.css').read_text()}</style>"
@@ -25,9 +25,10 @@ _STYLE = f"<style>{(Path(__file__).parent / 'style.css').read_text()}</style>"
 def show_step(session: Session, place: Place) -> None:
     lesson_progress = get_lesson_progress(session)
     scene, refusal = lesson_progress.play(place.step)
+    save_lesson_progress(session, place)
     st.html(_STYLE)
     _show_steps(lesson_progress, place)
-    panel, stage = st.columns([35, 65], gap="medium")
+    panel, stage = st.columns([37, 63], gap="medium")
     with panel:
         with st.container(key="lesson-words", gap="xsmall"):
             st.markdown(f"### {place.step.title}", anchors=False)
@@ -51,7 +52,9 @@ def _bind_formulas(text: str) -> str:
 
 def _show_steps(lesson_progress: LessonProgress, place: Place) -> None:
     lesson, before, after = place.lesson, place.moved(-1), place.moved(1)
-    marks = {n: f"{n}{' ✓' * (step in lesson_progress.passed)}" for n, step in enumerate(lesson.steps, 1)}
+    marks = {
+        n: f"{n} ✓" if step in lesson_progress.passed else str(n) for n, step in enumerate(lesson.steps, 1)
+    }
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.button("All lessons", on_click=open_place, args=(None,), icon=":material/apps:", type="tertiary")
         st.markdown(f"&ensp;**{lesson.number}. {lesson.title}**&ensp;", width="content")
