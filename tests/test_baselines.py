@@ -1,4 +1,4 @@
-"""The simple stories and the smallest witness, against brute force."""
+"""The baselines and the smallest certificate, against brute force."""
 
 from itertools import combinations, product
 
@@ -58,7 +58,7 @@ def test_every_verdict_matches_brute_force(batch):
 
 
 @pytest.mark.parametrize("inputs", [1, 2, 3])
-def test_the_witness_is_impossible_and_no_smaller_set_is(inputs):
+def test_the_certificate_is_impossible_and_no_smaller_set_is(inputs):
     sizes = set()
     for seed in range(40):
         points, labels = draw_table(seed, inputs)
@@ -90,7 +90,7 @@ def test_units_change_no_verdict(unit, shift):
     assert [baseline.separates for baseline in rule_out(moved, "xy")] == [False, False, False, False, True]
 
 
-def test_a_witness_names_table_rows():
+def test_a_certificate_names_table_rows():
     samples = Samples.of([[9, 9], [0, 0], [1, 1], [2, 2], [0, 5]], [0, 0, 1, 0, 0], 2).take(np.arange(1, 5))
     assert rule_out(samples, "xy")[2].certificate == (1, 2, 3)
 
@@ -106,6 +106,6 @@ def test_one_stray_row_in_a_long_table_is_found():
 
 
 @pytest.mark.parametrize("samples", [Samples.of([1, 2], [1, 1], 2), Samples.of([1, 2, 3], [0, 1, 2], 3)])
-def test_stories_need_two_classes(samples):
+def test_baselines_need_two_classes(samples):
     with pytest.raises(InputError, match="class"):
         rule_out(samples, "x")

@@ -1,6 +1,7 @@
 """What hidden nodes can draw: any curve, given enough of them, and noise too."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ..charts.figure import Figure, Style
 from ..charts.graphs import draw_losses, trace_loss
 from ..charts.palette import GRAY, INK, NEGATIVE, POSITIVE, line_color
 from ..examples import Recipe, load_example
+from ..fitting.driver import Trainer
 from ..models.designs import count_free_parameters
 from ..project import Project
 from ..reports import count
@@ -38,7 +40,7 @@ CLOSE, EXACT, NEARLY_BEST = 0.01, 0.001, 1.15
 WAVE = "y = sin(2x) + x/2"
 SWELL = "y = sin(x) + x/3"
 ZIGZAG = "y = abs(abs(abs(abs(x) - 2.5) - 1.25) - 0.625)"
-NOISE, WIDTHS = 0.3, range(1, 13)
+NOISE, WIDTHS, STEPS = 0.3, range(1, 13), 600
 
 
 def sample(text: str, rows: int, design: str, noise: float = 0.0) -> Project:
@@ -62,7 +64,7 @@ def draw_fit(project: Project, *, has_rows: bool = True) -> Figure:
 
 def count_pieces(project: Project) -> int:
     """A ReLU network's curve is straight until a node switches on or off, and even then it may not bend."""
-    network, stops = get_network(project), np.linspace(*project.view(0.0).x, 2_000)[:, None]
+    network, stops = get_network(project), np.linspace(*project.view(0.0).x, 20_000)[:, None]
     is_bent = abs(np.diff(network.predict(stops), 2)) > 1e-9
     return 1 + int((is_bent[1:] & ~is_bent[:-1]).sum())
 
@@ -119,18 +121,20 @@ def add_nodes(text: str, nodes: int) -> Scene:
     )
 
 
+@cache
 def start_deep() -> Project:
     """About half of all random starts get stuck, so this takes the first one that doesn't."""
-    project = sample(WAVE, 61, "12,12,12:relu").with_settings(optimizer="adam", budget=600)
+    project = sample(WAVE, 61, "12,12,12:relu").with_settings(optimizer="adam", budget=STEPS)
     starts = (project.with_settings(seed=seed) for seed in range(10))
     return next((start for start in starts if measure_unexplained(train(start)[0]) < CLOSE), project)
 
 
-@LESSON.step("A deep ReLU network", Slider("Training steps", 0, 600, 20, start=0, answer=600))
+@LESSON.step("A deep ReLU network", Slider("Training steps", 0, STEPS, 20, start=0, answer=STEPS))
 def go_deep(steps: int) -> Scene:
-    project, run = train(start_deep().with_settings(budget=max(1, steps)))
-    project = project if steps else project.with_hand_set(run.frames[0].step.model())
-    left, losses = measure_unexplained(project), trace_loss(run.frames[: None if steps else 1])
+    start = start_deep().with_settings(budget=2 * STEPS)
+    run = Trainer(start.model, start.samples, start.settings, fresh=True).advance(steps).result()
+    project = start.with_hand_set(run.model)
+    left, losses = measure_unexplained(project), trace_loss(run.frames)
     history = draw_losses({"": losses})
     history.view = replace(history.view, x=(-15.0, 615.0), y=(1e-4, 10.0))
     return Scene(
@@ -143,8 +147,8 @@ def go_deep(steps: int) -> Scene:
         if steps
         else "Random weights draw a curve that has nothing to do with the rows.",
         takeaway=f"It looks like a curve, but it is about {count_pieces(project)} straight pieces. Each step "
-        "was much as for one neuron: every weight moved a little way downhill. From some random starts, it "
-        "gets stuck instead.",
+        "was much as for one neuron: every weight moved a little, guided by its slope. From some random "
+        "starts, it gets stuck instead.",
         project=project,
         draw=lambda: {"The rows and the network": draw_fit(project), "The error so far": history},
         readings={"Straight pieces": str(count_pieces(project)), "Error left": spell_share(left)},

@@ -15,9 +15,9 @@ from ..shared_types import Array
 from .training import get_network, spell
 
 HEIGHT, HEIGHT_OVER_TABLE = 540, 350
-"""Of a figure, in pixels."""
-WIDE, HALF = (780.0, 470.0), (340.0, 470.0)
-"""The area inside the axes on a 1366-pixel screen, for a lone figure and for one of a pair."""
+"""Of a figure in a usual window, in pixels. The page stretches it to the window that there is."""
+WIDE, HALF = (690.0, 300.0), (295.0, 300.0)
+"""The area inside the axes in the smallest window, 1280×600, for a lone figure and for one of a pair."""
 
 _AXIS_WIDTH = 65
 

@@ -69,11 +69,16 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=20)
     options = parser.parse_args()
     print("| Design | Suggested | Random | Ratio | Target |\n|---|---|---|---|---|")
+    missed = []
     for design, target in TARGETS.items():
         suggested, blind = compare(design, range(options.first_seed, options.first_seed + options.trials))
         print(
             f"| `{design}` | {suggested:.2%} | {blind:.2%} | {suggested / blind:.2f} | {target} |", flush=True
         )
+        if suggested > target * blind:
+            missed.append(design)
+    if missed:
+        raise SystemExit(f"Missed the target: {', '.join(missed)}")
 
 
 if __name__ == "__main__":

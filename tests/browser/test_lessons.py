@@ -64,7 +64,8 @@ def read_address(tab):
     return {name: values[0] for name, values in parse_qs(urlsplit(tab.page.url).query).items()}
 
 
-def test_the_logic_gates_can_be_solved_from_the_keyboard(tab):
+def test_the_logic_gates_can_be_solved_from_the_keyboard_in_a_small_window(visitor):
+    tab = visitor(width=1280, height=600)
     tab.open("Lessons").page.get_by_role("button", name="Start lesson 2").press("Enter")
     moves = {
         "AND by hand": {"Weight of b": 7, "Bias": -7},
@@ -81,6 +82,7 @@ def test_the_logic_gates_can_be_solved_from_the_keyboard(tab):
         finish(tab)
     begin(tab, "Three ways to count error")
     tab.press("All lessons").sees("6 of 6 steps")
+    tab.open("Lessons?lesson=all").sees("6 of 6 steps")
 
 
 def test_the_cubic_lesson_can_be_completed_with_its_own_controls(visitor):
@@ -130,7 +132,7 @@ def test_the_cubic_lesson_can_be_completed_with_its_own_controls(visitor):
     finish(tab)
 
     begin(tab, "Which cubic?")
-    slide(tab, "k", -42)
+    slide(tab, "k", -43)
     finish(tab)
 
     begin(tab, "Tighter isn't truer")

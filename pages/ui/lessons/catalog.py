@@ -15,7 +15,6 @@ _ACROSS = 4
 
 def show_lesson_list(session: Session) -> None:
     lessons = list(list_lessons().values())
-    st.markdown("#### Lessons", anchors=False)
     st.markdown(
         "Each step gives you one thing to try, and checks the result. If you are stuck, press **Show me**. "
         "This browser remembers your progress, and your own project stays as it is."
@@ -39,7 +38,7 @@ def _show_card(lesson_progress: LessonProgress, lesson: Lesson) -> None:
         passed / steps, f"{f'{passed} of ' if passed else ''}{steps} steps · about {lesson.minutes} minutes"
     )
     st.button(
-        f"{'Continue' if 0 < passed < steps else 'Start'} lesson {lesson.number}",
+        f"{'Review' if passed == steps else 'Continue' if passed else 'Start'} lesson {lesson.number}",
         on_click=open_place,
         args=(lesson_progress.find_next(lesson),),
         type="secondary" if passed == steps else "primary",

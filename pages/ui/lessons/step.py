@@ -116,7 +116,7 @@ def _show_stage(scene: Scene) -> None:
     has_side = len(scene.figures) > 1 or bool(scene.table)
     columns = st.columns(2 if has_side else 1)
     for slot, (title, figure) in enumerate(scene.figures.items()):
-        with columns[slot], st.container(gap="xxsmall"):
+        with columns[slot], st.container(gap="xxsmall", key=f"lesson-slot-{slot}"):
             st.markdown(f"**{title}**")
             show_figure(
                 figure, HEIGHT_OVER_TABLE if slot and scene.table else HEIGHT, f"lesson-figure-{slot}"
