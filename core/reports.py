@@ -8,7 +8,7 @@ from .formulas.trimming import Trimming
 from .models.network import Network
 from .models.power_sum import PowerSum
 from .project import SEARCHES, Project
-from .results import CurveScore, measure_fit
+from .results import measure_fit
 from .shared_types import Array
 from .tables.roles import find_incomplete_rows
 from .trust import describe_trust as describe_trust
@@ -93,18 +93,3 @@ def describe_trimming(trimming: Trimming) -> str:
         f"Trimmed from {trimming.count_before:,} weights to {trimming.count_after:,}. "
         f"MSE before {format_mse(trimming.mse_before)}, after {format_mse(trimming.mse_after)}."
     )
-
-
-def describe_curve_score(project: Project, score: CurveScore) -> str:
-    if score.gap_to_rows is not None and score.gap_to_model is not None:
-        return f"RMS gap to the rows {score.gap_to_rows:.4g}, to the model {score.gap_to_model:.4g}."
-    if not project.model.classes or score.wrong is None:
-        return ""
-    distance = (
-        "" if score.distance is None else f"At most {score.distance:.1%} of the view from the boundary. "
-    )
-    if score.distance == 1:
-        distance = "It or the boundary is out of view. "
-    if not score.wrong:
-        return f"{distance}Every row is on its own side."
-    return f"{distance}Disagrees with {count(len(score.wrong), 'row')}: {list_rows(project, score.wrong, 4)}."

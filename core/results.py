@@ -1,8 +1,6 @@
-"""What follows from a project: its scan, formula, proof and fan, each computed once."""
+"""What follows from a project: its scan, formula, proof and ensemble, each computed once."""
 
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import replace
 
 from .analysis.ensemble import Ensemble, fit_ensemble
 from .caching import remember
@@ -14,7 +12,7 @@ from .optimizing import settings_for
 from .project import Project
 from .scanning.contours import Scan, scan
 from .scanning.proof import Proof, prove
-from .scanning.references import check_formula, measure_distance, trace_curve
+from .scanning.references import trace_curve
 from .scanning.view import View
 from .shared_types import Array, Progress, ignore_progress
 
@@ -76,43 +74,6 @@ def find_proof(project: Project, view: View, progress: Progress = ignore_progres
 def find_fan(project: Project, view: View, progress: Progress = ignore_progress) -> Ensemble:
     model, samples, settings = project.model, project.split[0], settings_for(project)
     return remember(
-        ("fan", model.digest, samples.digest, settings, view),
+        ("ensemble", model.digest, samples.digest, settings, view),
         lambda: fit_ensemble(model, samples, settings, view, progress),
     )
-
-
-@dataclass(frozen=True)
-class CurveScore:
-    """For classes: the worst `distance` from the boundary, as a share of the view, and the `wrong` rows.
-
-    For a numeric target: the RMS gap between the curve's two sides, on the rows and on the model's answers.
-    """
-
-    distance: float | None = None
-    wrong: tuple[int, ...] | None = None
-    gap_to_rows: float | None = None
-    gap_to_model: float | None = None
-
-
-def score_curve(project: Project, curve: Curve, view: View) -> CurveScore:
-    samples, target = project.samples, project.roles.target
-    if samples.classes:
-        if target in curve.columns:
-            return CurveScore()
-        wrong = samples.rows[check_formula(curve, project.roles.inputs, samples).wrong]
-        distance = None
-        if len(project.roles.inputs) > 1:
-            lines = find_curve_lines(project, curve, view)
-            distance = measure_distance(lines, find_scan(project, view).boundary, view)
-        return CurveScore(distance, tuple(wrong.tolist()))
-    if target not in curve.columns:
-        return CurveScore()
-    inputs = dict(zip(project.roles.inputs, samples.inputs.T, strict=True))
-    heights = (samples.targets, project.model.predict(samples.inputs))
-    to_rows, to_model = (_measure_rms(curve.evaluate({**inputs, target: height})) for height in heights)
-    return CurveScore(gap_to_rows=to_rows, gap_to_model=to_model)
-
-
-def _measure_rms(gaps: Array) -> float | None:
-    gaps = gaps[np.abs(gaps) < 1e150]
-    return float(np.sqrt(np.square(gaps).mean())) if len(gaps) else None

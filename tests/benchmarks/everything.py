@@ -19,9 +19,9 @@ TOUR = {
     "Table": ["Columns", "Predict", "Rows"],
     "Network": ["Weights"],
     "Optimize": ["Optimize", "Landscape", "Past runs"],
-    "Scan": ["Fan", "Another design"],
+    "Scan": ["Row names"],
     "Formula": ["Trim", "X-ray", "Export"],
-    "Challenge": ["What the data permits", "Simple stories", "Prove the scan"],
+    "Challenge": ["Other fits", "Coefficient ranges", "Simpler rules", "Compare designs"],
 }
 
 
