@@ -5,14 +5,17 @@ import re
 import numpy as np
 import pytest
 
+import boxscan
 from boxscan.core.errors import InputError
 from boxscan.core.examples import load_example
+from boxscan.core.findings.formulas import trim_project
 from boxscan.core.fitting.driver import fit
 from boxscan.core.fitting.settings import GOAL, Settings
 from boxscan.core.formulas.readout import read_formula
 from boxscan.core.formulas.trimming import trim
 from boxscan.core.models.designs import HAND_SET_CUBIC, build_model
 from boxscan.core.models.power_sum import PowerSum
+from boxscan.core.models.typed_formula import parse_formula
 from boxscan.core.tables.samples import Samples
 
 
@@ -85,6 +88,21 @@ def test_xor_keeps_what_it_needs():
     project = load_example("xor")
     trimming = trim(fit(project.model, project.samples).model, project.samples, Settings())
     assert trimming.model.predict(project.samples.inputs).tolist() == project.samples.targets.tolist()
+
+
+def test_a_trimmed_circle_is_still_round():
+    project = boxscan.example("circle").project
+    trimmed, trimming = trim_project(project)
+    assert trimming.count_after < 0.7 * trimming.count_before
+    points = np.random.default_rng(1).uniform(-5, 5, (4_000, 2))
+    assert np.mean(trimmed.model.predict(points) == project.model.predict(points)) > 0.97
+
+
+def test_a_typed_formula_loses_its_idle_term():
+    x = np.linspace(1, 5, 30)
+    samples = Samples.of(x, 2 * x + 1 / x)
+    model = fit(parse_formula("y = a*x^2 + b*x + c/x", ["x"], "y", 0), samples).model
+    assert trim(model, samples, Settings()).removed == ("a",)
 
 
 def test_trimming_needs_rows():

@@ -139,5 +139,7 @@ def format_error(error: float, *, is_number: bool) -> str:
 
 def trim_project(project: Project, progress: Progress = ignore_progress) -> tuple[Project, Trimming]:
     """Without what its fit doesn't need."""
-    trimming = trim(project.model, project.split[0], settings_for(project), progress)
-    return project.with_structure(trimming.model) if trimming.removed else project, trimming
+    # Only a network holds its bumps as parts of its own. Those of other models are grown again afterwards.
+    base = replace(project.ungrown, outcome=None) if project.growth and project.growth.base else project
+    trimming = trim(base.model, project.split[0], settings_for(project), progress)
+    return base.with_structure(trimming.model) if trimming.removed else project, trimming

@@ -7,8 +7,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..fitting.driver import fit
+from ..fitting.growth import lay_probes
 from ..fitting.metrics import find_wrong, measure_differences, measure_mse
 from ..fitting.settings import Settings
+from ..models.activations import ACTIVATIONS
 from ..models.graph import BIAS
 from ..models.model import Model
 from ..models.network import Network
@@ -20,6 +22,7 @@ _MOST_ROWS = 2_000
 _TOLERANCE = 0.03  # the share by which trimming may raise an MSE that is above the goal
 _MOST_NOISE = 0.002  # the most MSE that is put down to the luck of the sample
 _REFIT_STEPS = 60
+_MOST_MOVED = 0.015  # of the probes: a circle that becomes a rounded square moves about 5%
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ def _remove(model: Model, indices: Sequence[int]) -> Model:
         sources, targets = model.graph.ends
         for layer in model.graph.layers[-2:0:-1]:
             gone |= np.isin(targets, np.setdiff1d(layer, sources[~gone])) & ~model.locked
-    else:
+    elif isinstance(model, PowerSum):
         terms = gone[:-1].reshape(-1, len(model.inputs) + 1)
         terms |= terms[:, :1]
     return replace(model, parameters=np.where(gone, 0.0, model.parameters), locked=model.locked | gone)
@@ -90,6 +93,25 @@ def _count_step_layers(model: Model) -> int:
     return len({node.layer for node in hidden if node.activation == "step"})
 
 
+def _has_exact_formula(model: Model) -> bool:
+    hidden = model.graph.nodes[: model.graph.layers[-1].start] if isinstance(model, Network) else ()
+    return all(ACTIVATIONS[node.activation].degree for node in hidden)
+
+
+def _label_probes(model: Model, samples: Samples) -> Samples:
+    """Points all over the rows' box, with the model's own classes."""
+    points = lay_probes(model, samples)
+    points = points[model.predict(points) >= 0]
+    return Samples(points, model.predict(points), model.classes, np.ones(len(points)), np.arange(len(points)))
+
+
+def _join(first: Samples, second: Samples) -> Samples:
+    inputs, targets = np.vstack([first.inputs, second.inputs]), np.append(first.targets, second.targets)
+    return Samples(
+        inputs, targets, first.classes, np.append(first.weights, second.weights), np.arange(len(targets))
+    )
+
+
 def _count_tries(model: Model, sample: Samples, rows: int) -> int:
     """The refits that take a few seconds. Counting work, not time, gives every machine the same result."""
     size, outputs = int((~model.locked).sum()), model.classes if model.classes > 2 else 1
@@ -99,13 +121,20 @@ def _count_tries(model: Model, sample: Samples, rows: int) -> int:
 
 
 class _Trimmer:
-    """`model` is the smallest so far that keeps within `most_error` and `most_wrong`."""
+    """`model` is the smallest so far that keeps within `most_error` and `most_wrong`.
+
+    A boundary with no exact formula must also keep its shape, on the `probes`, which join the rows in
+    each refit. Its fitted formula would otherwise go on describing the old shape.
+    Where the formula is exact, a simpler shape is the point.
+    """
 
     def __init__(self, model: Model, samples: Samples, settings: Settings) -> None:
         self.model, self.samples = model, samples
         self.sample, self.settles, self.has_refitted = samples, settings.settle, False
         if len(samples) > _MOST_ROWS:
             self.sample = samples.take(samples.deal(settings.seed)[:: len(samples) // _MOST_ROWS + 1])
+        has_shape = bool(model.classes) and not _has_exact_formula(model)
+        self.probes = _label_probes(model, samples) if has_shape else None
         self.step_layers = _count_step_layers(model)
         self.settings = replace(
             settings,
@@ -114,6 +143,8 @@ class _Trimmer:
             settle=not samples.classes,
             penalty=settings.penalty * len(self.sample) / len(samples),
         )
+        if self.probes:
+            self.sample = _join(self.sample, self.probes)
         goal, error = settings.goal, self._measure(model)
         if not samples.classes:
             unit = 1.0 if settings.relative else float(samples.targets.var()) or 1.0
@@ -141,9 +172,9 @@ class _Trimmer:
         return np.bincount(self.samples.targets[find_wrong(model, self.samples)], minlength=model.classes)
 
     def _accepts(self, model: Model) -> bool:
-        return self._measure(model) <= self.most_error and bool(
-            (self._count_wrong(model) <= self.most_wrong).all()
-        )
+        if not self._measure(model) <= self.most_error or (self._count_wrong(model) > self.most_wrong).any():
+            return False
+        return not self.probes or bool(find_wrong(model, self.probes).mean() <= _MOST_MOVED)
 
     def _attempt(self, indices: Sequence[int]) -> bool:
         smaller = _remove(self.model, indices)
