@@ -173,7 +173,7 @@ def _is_calm(run: Run, first: Run, samples: Samples, placed: Array, *, is_noisy:
         )
     if is_harmful:
         return False
-    probes = _lay_probes(run.model, samples)
+    probes = lay_probes(run.model, samples)
     distances = Box(run.model, samples).measure_distances(probes, samples.inputs[placed])
     is_far = distances.min(axis=1) > _NEAR**2
     before, after = first.model.predict(probes), run.model.predict(probes)
@@ -186,7 +186,7 @@ def _is_calm(run: Run, first: Run, samples: Samples, placed: Array, *, is_noisy:
     return bool(is_smooth and math.sqrt(np.square(shifts * is_far).mean()) <= _MOST_MOVED * spread)
 
 
-def _lay_probes(model: Model, samples: Samples) -> Array:
+def lay_probes(model: Model, samples: Samples) -> Array:
     """Points all over the rows' box."""
     points = model.encoder.fill(samples.inputs)
     probes = np.random.default_rng(0).uniform(
