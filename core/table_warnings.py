@@ -5,6 +5,7 @@ import numpy as np
 from .caching import remember
 from .project import Project
 from .tables.encoding import Encoder
+from .tables.formats.grid import quote
 from .tables.guessing import explain_unused
 from .tables.leaks import find_leaks
 from .tables.outliers import find_wild_values
@@ -12,6 +13,7 @@ from .tables.roles import Roles, counts_as_blank, find_usable_rows, fit_encoder,
 from .tables.table import Column, Table, spell_number
 
 _MOST_NAMED = 5
+_RARE, _ROWS_TO_BE_RARE = 2, 20  # a category's rows, and the table's
 
 
 def list_table_warnings(project: Project) -> list[str]:
@@ -32,7 +34,7 @@ def _describe(table: Table, roles: Roles, encoder: Encoder | None) -> tuple[tupl
         used = encoder or fit_encoder(table, roles)
         return (
             (*_describe_leaks(table, roles), *_describe_wild_values(table, roles)),
-            (*_describe_rare_categories(roles, used), *_describe_blanks(table, roles, used)),
+            (*_describe_rare_categories(table, roles, used), *_describe_blanks(table, roles, used)),
         )
 
     return remember(("table warnings", table.digest, roles, encoder), describe)
@@ -83,12 +85,22 @@ def _describe_wild_values(table: Table, roles: Roles) -> list[str]:
     return sentences
 
 
-def _describe_rare_categories(roles: Roles, encoder: Encoder) -> list[str]:
+def _describe_rare_categories(table: Table, roles: Roles, encoder: Encoder) -> list[str]:
     sentences = []
     for name, encoding in zip(roles.inputs, encoder.encodings, strict=False):
         for group in (group for group in encoding.groups if len(group) > 1):
-            labels = [encoding.categories[index] if index >= 0 else "blank" for index in group]
+            labels = [encoding.categories[index] if index >= 0 else "(blank)" for index in group]
             sentences.append(f"In {name}, {len(group):,} rare categories count as one: {_list_some(labels)}.")
+        if encoding.is_category and len(table) >= _ROWS_TO_BE_RARE:
+            labels, which = table[name].levels
+            counts = dict(zip(labels, np.bincount(which).tolist(), strict=True))
+            own = (
+                encoding.categories[group[0]]
+                for group in encoding.groups
+                if len(group) == 1 and group[0] >= 0
+            )
+            if rare := [quote(label) for label in own if 0 < counts.get(label, 0) <= _RARE]:
+                sentences.append(f"Rare in {name}, with one or two rows to learn from: {_list_some(rare)}.")
     return sentences
 
 

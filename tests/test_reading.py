@@ -6,6 +6,7 @@ import zipfile
 from contextlib import suppress
 
 import numpy as np
+import openpyxl
 import pytest
 import xlsxwriter
 from hypothesis import given, settings
@@ -55,6 +56,10 @@ FORMS = {
     "utf-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
     "decomposed accents": CLEAN.replace("ö", "o\u0308"),
     "true minus": CLEAN.replace("-", "−"),
+    "windows-1252 byte in utf-8": CLEAN.encode("utf-8-sig") + b"\nAll in \xb5m,,\n",
+    "negatives in brackets": CLEAN.replace("-2.25", "(2.25)"),
+    "trailing minus": CLEAN.replace("-2.25", "2.25-"),
+    "label with a period": CLEAN.replace("10400,pass", "10400,\uff50ass."),
     "old mac": CLEAN.replace("\n", "\r"),
     "doubled returns": CLEAN.replace("\n", "\r\r\n"),
     "blank rows": CLEAN.replace("\n", "\n\n,,\n"),
@@ -94,6 +99,7 @@ def test_every_form_reads_as_the_clean_file(form):
         ("x y\n0 5 6\n1 7 8", {"Unnamed 1": [0, 1], "x": [5, 7], "y": [6, 8]}),
         ("who   net weight\nMary Ann  5\nBob  6", {"who": ["Mary Ann", "Bob"], "net weight": [5, 6]}),
         ("By,Bob\nRows,2\n\nwho,x\nA,5\nB,6", {"who": ["A", "B"], "x": [5, 6]}),
+        ("x,a,b\n1,p,Area 1\n2,q,Area 2", {"x": [1, 2], "a": ["p", "q"], "b": ["Area 1", "Area 2"]}),
         ("x,share\n1,5%\n2,12.5%", {"x": [1, 2], "share": [0.05, 0.125]}),
         ("x,c\n1,NA\n2,None", {"x": [1, 2], "c": ["", "None"]}),
         ("x,c\n1,NA\n2,EU\n3,AS", {"x": [1, 2, 3], "c": ["NA", "EU", "AS"]}),
@@ -194,6 +200,54 @@ def test_a_workbook_offers_its_sheets_and_its_numbers_are_never_in_doubt():
 def test_what_cannot_be_read_is_refused_with_the_cause(make, cause):
     with pytest.raises(InputError, match=cause):
         read(make())
+
+
+def save(book):
+    book.save(output := io.BytesIO())
+    return output.getvalue()
+
+
+def test_merged_labels_reach_every_row_and_hidden_rows_are_announced():
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("Data")
+    for row in [["site", "x", "y"], ["a", 1, 2], [None, 3, 4], [None, 5, 6], ["b", 7, 8]]:
+        sheet.append(row)
+    sheet.merge_cells("A2:A4")
+    sheet.row_dimensions[3].hidden = True
+    assert cells(save(book))["site"] == ["a", "a", "a", "b"]
+    assert "Hidden or filtered rows are read like the others: row 3." in read(save(book)).notes
+
+
+def test_a_formula_that_was_never_computed_is_no_zero_and_no_blank():
+    rows, book = [["x", "z", "y"], [1, 2, "=A2*2"], [3, 4, "=A3*2"]], openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for data in (save(book), make_workbook(Data=rows)):
+        with pytest.raises(InputError, match="y has a formula with no stored value, in rows 2, 3"):
+            read(data)
+    assert cells(make_workbook(Data=[*ROWS, ["Total", "=SUM(B2:B5)"]])) == EXPECTED
+    with xlsxwriter.Workbook(output := io.BytesIO(), {"in_memory": True}) as computed:
+        sheet = computed.add_worksheet()
+        sheet.write_column("A1", ["x", 0, 3])
+        sheet.write("B1", "y")
+        sheet.write_formula("B2", "=A2*2", value=0)
+        sheet.write_formula("B3", "=A3*2", value=6)
+    assert cells(output.getvalue())["y"] == [0, 6]
+
+
+@pytest.mark.parametrize("data", [b"x,y\n" + b"1,2\n" * 5000, FORMS["workbook"]], ids=["text", "workbook"])
+def test_reading_tells_its_progress_and_can_be_stopped(data):
+    class Stop(BaseException):
+        pass
+
+    def stop(share, doing):
+        raise Stop
+
+    shares = []
+    read_table(data, progress=lambda share, doing: shares.append(share))
+    assert 0 <= shares[0] < 0.3 and 0.6 < shares[-1] <= 1
+    with pytest.raises(Stop):
+        read_table(data, progress=stop)
 
 
 def test_a_small_workbook_cannot_expand_without_bound(monkeypatch):

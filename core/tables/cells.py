@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import limits
 from ..shared_types import Array
-from .formats.grid import AmbiguousTable, fold, quote
+from .formats.grid import AmbiguousTable, fold, fold_label, quote
 from .formats.numerals import (
     MARKERS,
     OTHER_MARK,
@@ -22,6 +22,8 @@ from .formats.numerals import (
 from .table import Column, spell_number
 from .writing import PLAIN_NUMBER, restore_text
 
+_MOST_NOTES = 5
+ROWS_PER_CATEGORY = 5  # on average, where there are many
 _NAMING = re.compile(r"(?i:(^|[\W_])(name|id|code|key))$|[a-z](Name|Id|ID)$")
 
 
@@ -122,6 +124,11 @@ def tidy_text(cell: str) -> str:
     return unicodedata.normalize("NFC", str(restore_text(cell)))
 
 
+def are_categories(distinct: int, cells: int) -> bool:
+    """Whether so many `distinct` labels recur enough to be categories, rather than names or free text."""
+    return distinct <= min(limits.CLASSES, max(2, 2 * cells / 3)) or ROWS_PER_CATEGORY * distinct <= cells
+
+
 def _find_markers(labels: list[str]) -> list[str]:
     """Those that stand for a blank. Beside "+", "-" is a label, and so is "NA" beside "EU" and "AS"."""
     others = [label for label in labels if fold(label) not in MARKERS]
@@ -148,14 +155,16 @@ def build_labels(name: str, cells: list[str], *, merge: bool, keep_markers: bool
     labels = {cell: tidy_text(cell) for cell in counts}
     groups: dict[str, list[str]] = {}
     for cell, _ in counts.most_common():
-        groups.setdefault(fold(labels[cell]), []).append(cell)
+        groups.setdefault(fold_label(labels[cell]), []).append(cell)
     # Names and codes seldom recur, and for them a capital letter may be the whole difference.
-    recurring = len(groups) <= min(limits.CLASSES, max(2, 2 * counts.total() / 3))
+    recurring = are_categories(len(groups), counts.total())
     if merge and recurring and not _NAMING.search(name):
         for usual, *others in groups.values():
             if others:
                 labels |= dict.fromkeys(others, labels[usual])
                 notes.append(f"In {name}, {', '.join(map(quote, others[:5]))} became {quote(usual)}.")
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [f"In {name}, more labels were merged likewise."]
     return Column(
         name, np.array([labels.get(cell, "") for cell in cells], object), markers=tuple(markers)
     ), notes

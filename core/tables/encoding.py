@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..expressions.tree import BLANK, Category, Expression, Number, Variable, add, call
 from ..shared_types import Array
 from .dates import DateOrder, snap_date, spell_date
-from .formats.grid import fold
+from .formats.grid import fold, fold_label
 from .formats.numerals import MARKERS, is_missing, parse_typed_number, read_number
 from .table import Cell, Column, Table, spell_number
 
@@ -169,7 +169,7 @@ _PLAIN = Encoding()
 
 def _loosen(label: str) -> str | float:
     number = read_number(label, ".")
-    return fold(label) if number is None else number
+    return fold_label(label) if number is None else number
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 from .. import limits
 from ..errors import InputError
 from ..shared_types import Array
+from .cells import ROWS_PER_CATEGORY, are_categories
 from .formats.grid import fold, quote, split_words
 from .formats.numerals import read_number
 from .leaks import find_leaks, find_repeats
@@ -32,7 +33,6 @@ _POSITIVE = re.compile(r"1|\+|t|true|y|yes|pass(ed)?|pos(itive)?|ok|good|accept(
 _NEGATIVE = re.compile(
     r"0|-1?|false|n|none|fail(ed)?|neg(ative)?|bad|reject(ed)?|off|absent|no[nt]?([-_ ].*)?"
 )
-_ROWS_PER_CATEGORY = 5  # on average, where there are many: rarer labels are names or free text
 _LONGEST_LOOKUP = 12  # rows that may each be a category of their own, as the months are
 _LEAST_FILLED, _FEWEST_FILLED = 0.05, 5  # a share of the rows, and a count, for a column that is mostly blank
 
@@ -212,8 +212,8 @@ def _explain_leaving_out(column: Column) -> str | None:
     if column.is_numeric:
         return None
     name = _split_name(column)
-    is_few = len(distinct) <= min(limits.CLASSES, max(2, 2 * filled / 3)) and not name.endswith("name")
-    recurs = is_few or _ROWS_PER_CATEGORY * len(distinct) <= filled
+    is_name = name.endswith("name") and ROWS_PER_CATEGORY * len(distinct) > filled
+    recurs = are_categories(len(distinct), filled) and not is_name
     return None if recurs and not _REMARK_NAME.fullmatch(name) else "holds names or free text"
 
 
@@ -274,6 +274,3 @@ def _rank_positive(label: str) -> tuple[int, str]:
     """Lowest for the label most fit to be positive: by its meaning, then by the alphabet."""
     word = label.casefold()
     return bool(_NEGATIVE.fullmatch(word)) - bool(_POSITIVE.fullmatch(word)), word
-
-
-_holds_classes = holds_classes

@@ -75,7 +75,7 @@ def _compare(column: Column, target: Column, has_classes: bool, is_sibling: bool
     if is_named_after and ordinal > _SAME_ORDER:
         return copy
     if is_suspect and linear > _SAME_LINE:
-        return copy if own & goal - {"column"} and not is_sibling else telling
+        return copy if any(len(word) > 2 and word != "column" for word in own & goal) else telling
     if is_suspect and linear > _CLOSE_KIN and (is_sibling or _share_last_word(column.name, target.name)):
         return Leak(f"follows {target.name} closely, and may be another target", False)
     return None

@@ -116,7 +116,7 @@ def _split(source: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]
 
 
 def _choose_delimiter(source: list[str]) -> str:
-    """The delimiter that gives the most even rows and leaves the most numbers whole."""
+    """The delimiter that gives the most even rows and leaves the most of their text as whole numbers."""
     sample = [line[:20_000] for line in islice(filter(str.strip, source), _SAMPLE_LINES)]
     if len(sample) > 1 and _is_one_column(sample):
         return "\t"
@@ -132,7 +132,8 @@ def _choose_delimiter(source: list[str]) -> str:
         for width, count in Counter(len(row) for row in rows if len(row) > 1).most_common(1):
             even = [row for row in rows if len(row) == width]
             cells = [cell for row in even[-20:] for cell in row[: limits.COLUMNS] if cell]
-            scores[delimiter] = count / len(sample) + sum(map(is_number, cells)) / max(1, len(cells))
+            digits = sum(len(cell) for cell in cells if is_number(cell))
+            scores[delimiter] = count / len(sample) + digits / max(1, sum(map(len, cells)))
             # Unlike commas and spaces, these are seldom part of a cell.
             if delimiter in "\t;|" and count >= 0.9 * len(sample) and any(map(is_number, cells)):
                 return delimiter

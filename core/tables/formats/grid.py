@@ -1,6 +1,7 @@
 """What the stages of reading share: the options, and a file's cells before they have any meaning."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -87,6 +88,11 @@ def list_lines(lines: list[int], unit: str = "line") -> str:
 def fold(text: str) -> str:
     """Equal for texts that differ only in case or spacing."""
     return "".join(text.casefold().split())
+
+
+def fold_label(text: str) -> str:
+    """Equal for labels that differ only in case, spacing, the width of their letters, or a closing period."""
+    return fold(unicodedata.normalize("NFKC", text)).removesuffix(".")
 
 
 def split_words(name: str) -> list[str]:

@@ -35,6 +35,7 @@ MARKERS = frozenset(
 MISSING = MARKERS | {"", "none", "nil", "missing", "nd", "n.d."}
 _NARROW = {0xFF0E: ".", 0xFF0D: "-", 0x2212: "-", 0x2013: "-"}  # Full-width signs, minus and dash.
 _DOUBTFUL = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*")
+_OWED = re.compile(r"\(([^-+()a-zA-Z]+)\)|([^-+()a-zA-Z]+)-")
 _WRITTEN = {
     mark: re.compile(
         r"(?P<sign>[-+]?)(?:[$€£¥₹]\s?(?P<late_sign>-?))?(?=[.,]?\d)"
@@ -61,7 +62,10 @@ def read_number(text: str, decimal: str) -> float | None:
             pass
     parts = _WRITTEN[decimal].fullmatch(text if text.isascii() else text.translate(_NARROW))
     if not parts:
-        return None
+        # Accountants write -5 as (5) or 5-.
+        size = _OWED.fullmatch(text)
+        value = read_number(size[1] or size[2], decimal) if size else None
+        return None if value is None else -value
     whole = re.sub(r"\D", "", parts["whole"])
     exponent = parts["exponent"] or (-2 if parts["unit"] == "%" else 0)
     value = float(f"{whole}.{parts['fraction'] or ''}e{exponent}")

@@ -16,6 +16,7 @@ from .grid import MOST_CELLS, MOST_ROWS, Grid, Uncomputed, list_lines, quote, re
 from .numerals import StoredNumber, is_number
 
 _MOST_PARTS = 2_000
+_AFTER_CELLS = ("conditionalFormatting", "dataValidations", "headerFooter", "extLst")  # They hold text too.
 _CHUNK_BYTES = 2**19
 _REPORTED_ROWS = 2_000
 _MEASURING = 0.7  # the share of the time that passes before the cells are read
@@ -199,7 +200,8 @@ class _Gauge:
         elif tag == "sst":
             require_room(0, int(attributes.get("uniqueCount", 0)))
         else:
-            self.is_in_cells &= tag != "extLst"  # Rules for formatting have formulas too.
+            if tag in _AFTER_CELLS:
+                self.is_in_cells, self.parser.CharacterDataHandler = False, None
             self.note_structure(tag, attributes)
 
     def note_structure(self, tag: str, attributes: dict[str, str]) -> None:
@@ -214,12 +216,12 @@ class _Gauge:
             self.asks_to_recalculate = attributes.get("fullCalcOnLoad") in ("1", "true")
 
     def take_result(self, text: str) -> None:
-        if text.strip() == "0":
-            self.marks.formulas[self.row, self.column] = "0"
-        elif text.strip():
-            self.has_results = True
-            del self.marks.formulas[self.row, self.column]
-        self.parser.CharacterDataHandler = None
+        place = (self.row, self.column)
+        if self.marks.formulas.get(place) == "" and text.strip():
+            self.marks.formulas[place] = text.strip()
+            if text.strip() != "0":
+                self.has_results = True
+                del self.marks.formulas[place]
 
     def grow(self) -> None:
         self.height, self.width = max(self.height, self.row), max(self.width, self.column)

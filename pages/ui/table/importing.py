@@ -18,7 +18,7 @@ from ..shared.widgets import bound, show_notes, show_refusal
 from .intake import Intake, show_preview, take_file
 from .roles import Change, show_roles
 
-__all__ = ["Intake", "offer_file", "show_import", "show_preview"]
+__all__ = ["offer_file", "show_import", "show_preview"]
 
 _KEY = "import"
 
@@ -38,8 +38,6 @@ def offer_file(session: Session, title: str, data: bytes) -> None:
 
 def show_import(session: Session) -> None:
     intake, choices = session.state(Intake, _KEY), session.state(_Choices)
-    if offered := session.kept.pop(_KEY, None):
-        intake.take(offered.title, offered.data)
     reading = take_file(session, _KEY, ReadOptions())
     is_new = reading is not choices.reading
     if is_new:
