@@ -16,7 +16,7 @@ from ..results import find_scan
 from ..scanning.contours import measure_logits
 from ..scanning.view import View, span_of
 from ..shared_types import Array
-from ..tables.table import spell_number
+from .axes import list_ticks, place_rows
 from .bands import add_bands
 from .figure import BAR_STRIPS, Figure, Style
 from .heat import list_rising_colors, paint_model, paint_values
@@ -59,6 +59,10 @@ def draw_plot(
     view = view or project.view()
     across, up = project.plotted
     figure = Figure(view, _title_axis(project, across, "x"), _title_axis(project, up, "y"))
+    figure.ticks = (
+        list_ticks(project.get_encoding(across), view.x),
+        list_ticks(project.get_encoding(up), view.y),
+    )
     drawn = _choose_drawn(project)
     _add_rows(figure, project, drawn, layers)
     if not project.model.classes and len(project.samples):
@@ -78,7 +82,7 @@ def draw_plot(
     if layers.names:
         _name_rows(figure, project)
     if others := [
-        f"{n} = {v:.6g}"
+        f"{n} = {project.get_encoding(n).spell_briefly(v)}"
         for n, v in zip(project.roles.inputs, view.anchor, strict=False)
         if n not in project.plotted
     ]:
@@ -129,18 +133,22 @@ def _choose_drawn(project: Project) -> Array:
 
 def _add_rows(figure: Figure, project: Project, drawn: Array, layers: Layers) -> None:
     samples, roles, model = project.samples.take(drawn), project.roles, project.model
-    points = project.coordinates[drawn][:, figure.view.axes]
+    points = place_rows(project, drawn, figure.view)
+    for name in project.plotted:
+        if blanks := int(project.table[name].blank[project.samples.rows].sum()):
+            figure.notes.append(f"Rows with no {name} are used, but not drawn: {blanks:,}.")
     if len(drawn) < len(project.samples):
         figure.notes.append(
             f"Drawing a sample of {len(drawn):,} of the {len(project.samples):,} rows. All are used."
         )
     names, predicted = project.name_rows(samples.rows), model.predict(samples.inputs)
+    table = project.table.take(samples.rows)
     cells = [
-        [f"{name} {spell_number(v)}" for v in project.table[name].values[samples.rows]]
+        [f"{name} {label}" for label in table[name].labels]
         for name in project.plotted
         if name != roles.target
     ]
-    targets = [roles.classes[t] if model.classes else spell_number(t) for t in samples.targets.tolist()]
+    targets = table[roles.target].labels
     errors = [f"{e:.6f}" if model.classes else f"{e:.4g}" for e in measure_errors(model, samples).tolist()]
     tips = np.array(
         [
@@ -202,7 +210,7 @@ def _shade_rows(figure: Figure, project: Project, targets: Array) -> Array:
 
 
 def _name_rows(figure: Figure, project: Project) -> None:
-    points = project.coordinates[:, figure.view.axes]
+    points = place_rows(project, np.arange(len(project.samples)), figure.view)
     shown = np.flatnonzero((abs(figure.view.to_shares(points) - 0.5) < 0.5).all(axis=1))
     if len(shown) > _MOST_NAMED:
         figure.notes.append(f"Only {_MOST_NAMED} of the rows in view are named. Zoom in for others.")
@@ -212,10 +220,10 @@ def _name_rows(figure: Figure, project: Project) -> None:
 
 def _shade_extrapolation(figure: Figure, project: Project) -> None:
     wide, inputs = figure.view.zoomed_out(3), project.samples.inputs
-    x = span_of(inputs[:, figure.view.axes[0]])
+    tight = project.view(margin=0)
+    x, y = tight.x, tight.y
     boxes = [((wide.x[0], x[0]), wide.y), ((x[1], wide.x[1]), wide.y)]
     if inputs.shape[1] > 1:
-        y = span_of(inputs[:, figure.view.axes[1]])
         boxes += [(x, (wide.y[0], y[0])), (x, (y[1], wide.y[1]))]
     for across, up in boxes:
         if across[0] < across[1] and up[0] < up[1]:
@@ -250,10 +258,9 @@ def _add_profile(figure: Figure, project: Project, drawn: Array, layers: Layers)
     if model.classes and layers.heat:
         figure.backdrop = paint_model(model, measure_logits(model, stops)[None], figure.view)
     if layers.residuals and not model.classes:
-        samples = project.samples.take(drawn[:: 1 + len(drawn) // 200])
-        ends = np.stack(
-            [samples.inputs[:, 0], samples.targets, samples.inputs[:, 0], model.predict(samples.inputs)]
-        )
+        samples = project.samples.take(some := drawn[:: 1 + len(drawn) // 200])
+        across = place_rows(project, some, figure.view)[:, 0]
+        ends = np.stack([across, samples.targets, across, model.predict(samples.inputs)])
         figure.add_lines(list(ends.T), Style(ALERT, 1, opacity=0.7), "residual")
     if layers.parts and isinstance(model, Network) and not model.classes:
         output, values = len(model.graph.nodes) - 1, model.node_values(stops)
