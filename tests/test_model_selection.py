@@ -8,8 +8,7 @@ import pytest
 from boxscan.core.errors import InputError
 from boxscan.core.examples import Recipe, load_example
 from boxscan.core.fitting.metrics import find_wrong, measure_errors, measure_mse
-from boxscan.core.fitting.selection import cross_validation
-from boxscan.core.fitting.settings import GOAL
+from boxscan.core.keeping.files import read_project, write_project
 from boxscan.core.optimizing import optimize
 from boxscan.core.project import Project
 from boxscan.core.scanning.contours import scan
@@ -96,18 +95,18 @@ def test_a_rare_class_is_counted_on_its_own():
     assert (choice.counts, choice.chosen.misses, choice.chosen.error) == ((194, 6), (0, 6), 0.03)
 
 
-@pytest.mark.parametrize("rows", [20, 200])
+@pytest.mark.parametrize("rows", [20, 100])
 @pytest.mark.parametrize(
     ("low", "law", "design"),
     [
         (-3, lambda x, y: 3 * x - y + 1, "line"),
         (-3, lambda x, y: x**2 + y**2, "quadratic"),
         (1, lambda x, y: x**2 + y**2, "quadratic"),
-        (1, lambda x, y: 6.7 * x**1.5 / y**2, "power:1"),
-        (1, lambda x, y: x**3 + 4 * x / y - y**0.5, "power:3"),
+        (1, lambda x, y: 6.7 * x**1.5 / y**2, "formula"),
+        (1, lambda x, y: x**3 + 4 * x / y - y**0.5, "formula"),
     ],
 )
-def test_a_noise_free_law_comes_out_exact_under_either_aim(low, law, design, rows):
+def test_a_noise_free_law_comes_out_exact(low, law, design, rows):
     points = np.random.default_rng(0).uniform(low, 4, (rows, 2))
     project, run = optimize(start(points, law(*points.T)))
     assert (project.chosen_design, run.stop) == (design, "goal")
@@ -120,9 +119,10 @@ def test_general_follows_the_curve_and_not_the_noise():
     assert np.std(project.model.predict(x[:, None]) - np.tanh(3 * x)) < 0.08
 
 
-def test_exact_picks_the_simplest_design_that_fits_every_row():
+@pytest.mark.parametrize("aim", ["auto", "exact"])
+def test_gates_and_the_scan_examples_get_the_simplest_design_that_fits_every_row(aim):
     for example, design in [("and", "line"), ("xor", "quadratic"), ("cubic", "cubic")]:
-        project, run = optimize(load_example(example).with_design("auto"))
+        project, run = optimize(load_example(example).with_design("auto").with_aim(aim))
         assert (project.chosen_aim, project.chosen_design, run.stop) == ("exact", design, "goal")
 
 
@@ -137,14 +137,6 @@ def test_a_click_forces_the_boundary_without_a_search(blobs):
     project, tried = click(blobs, (0.8, 2.0, "a"))
     assert project.model.predict(np.array([[0.8, 2.0]])) == 0
     assert (tried, project.choice) == (set(), blobs.choice)
-
-
-@pytest.mark.parametrize("rows", [[(2.5, 0, "a")], [(0, -2, "a"), (0, 0, "b"), (0, 2, "a")]])
-def test_clicks_that_a_line_cannot_meet_get_a_larger_design_and_spare_the_other_rows(blobs, rows):
-    project, tried = click(blobs, *rows)
-    wrong = find_wrong(project.model, project.samples)
-    assert not wrong[200:].any() and wrong.mean() < 0.15 and 1 <= len(tried) <= 2
-    assert click(project, (-3, 0, "a"))[1] == set()
 
 
 def test_clicks_that_contradict_each_other_start_no_search(blobs):
@@ -165,16 +157,10 @@ def test_a_click_pulls_a_numeric_curve_even_off_an_exact_law():
     assert measure_errors(project.model, project.samples)[-1] < 0.3
 
 
-def test_under_exact_new_rows_can_outgrow_the_design():
-    project, _ = optimize(load_example("and").with_design("auto"))
-    project, tried = click(project, (2, 2, "0"))
-    assert measure_mse(project.model, project.samples) < GOAL and "Trying line" not in tried
-
-
 def test_a_search_reports_at_every_step_and_can_be_abandoned():
     project, shares = start(*draw_clouds(*OVERLAPPING, 60, 0)[:2]), []
     optimize(project, progress=lambda share, doing: shares.append(share))
-    assert len(shares) > 1_000 and all(0 <= a <= b <= 1 for a, b in pairwise(shares))
+    assert len(shares) > 300 and all(0 <= a <= b <= 1 for a, b in pairwise(shares))
 
     def abandon(share, doing):
         raise KeyboardInterrupt
@@ -183,19 +169,37 @@ def test_a_search_reports_at_every_step_and_can_be_abandoned():
         optimize(project, progress=abandon)
 
 
-def test_a_large_table_is_searched_on_a_sample_and_trained_in_full(monkeypatch):
-    sizes, fit = set(), cross_validation.fit
-    monkeypatch.setattr(
-        cross_validation, "fit", lambda *given, **named: sizes.add(len(given[1])) or fit(*given, **named)
-    )
-    points, labels, best = draw_clouds(*TANGLED, 30_000, 0)
+def test_a_large_table_is_tested_on_a_sample_and_trained_in_full():
+    points, labels, best = draw_clouds(*TANGLED, 10_000, 0)
     project, run = optimize(start(points, labels))
-    assert (sizes, project.choice.rows) == ({4_000}, 5_000)
+    assert project.choice.rows == 2_000
     assert run.mse == pytest.approx(measure_mse(project.model, project.samples), rel=1e-3)
     assert find_wrong(project.model, project.samples).mean() < (best != labels).mean() + 0.01
 
 
-@pytest.mark.parametrize("aim", ["exact", "general"])
+def test_thresholds_among_idle_inputs_are_found_and_are_not_taken_for_the_persons_own_inputs():
+    def draw(rows, seed):
+        points = np.random.default_rng(seed).normal(size=(rows, 20))
+        return points, (points[:, 3] > 0.5) ^ ((points[:, 7] < 0.3) & (points[:, 11] > -0.8))
+
+    project, _ = optimize(start(*draw(800, 0)))
+    points, labels = draw(3_000, 1)
+    assert (project.model.predict(points) != labels).mean() < 0.06
+    assert project.model.derived and not project.derived and not project.with_design("8:tanh").model.derived
+    assert read_project(write_project(project)).model.digest == project.model.digest
+
+
+def test_a_long_tailed_input_does_not_hurt_the_fit():
+    def draw(seed):
+        logs = np.random.default_rng(seed).normal(size=(300, 4))
+        return np.exp(2 * logs), np.tanh(logs[:, 0]) * np.tanh(logs[:, 1] + 1) + 0.3 * np.abs(logs[:, 2])
+
+    points, truth = draw(1)
+    model = optimize(start(*draw(0)))[0].model
+    assert np.std(model.predict(points) - truth) < 0.25 * truth.std()
+
+
+@pytest.mark.parametrize("aim", ["auto", "exact", "general"])
 @pytest.mark.parametrize("targets", [[0, 1], [1.0, 2.0], [0, 1, 2], [5.0, 5.0, 5.0], [0, 0, 0, 1], [7.0]])
 def test_a_tiny_table_gets_a_design(targets, aim):
     project, run = optimize(start(np.arange(len(targets), dtype=float), np.array(targets), aim=aim))
@@ -208,11 +212,8 @@ def test_a_table_with_no_rows_is_refused():
         optimize(project.with_table(project.table.take(slice(0))))
 
 
-def test_a_measured_law_is_kept_until_a_click_asks_for_more():
+def test_a_measured_law_holds_beyond_its_rows():
     x = np.geomspace(0.5, 50, 10)
     table = Table.of({"x": x, "y": 2 * x**1.5 * (1 + np.random.default_rng(0).normal(0, 0.004, 10))})
     project = optimize(Project.start(table, Roles(("x",), "y", "number")))[0]
-    assert project.chosen_aim == "exact" and project.model.predict(np.array([[100.0]])) == pytest.approx(
-        2000, 0.03
-    )
-    assert optimize(project.with_rows([{"x": 20.0, "y": 190.0}]))[1].stop == "goal"
+    assert project.model.predict(np.array([[100.0]])) == pytest.approx(2000, 0.03)

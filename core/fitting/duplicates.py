@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import limits
+from ..shared_types import Array
 from ..tables.samples import Samples
 from .losses import encode_targets
 
@@ -22,9 +23,15 @@ class Conflicts:
     floor: float = 0.0
 
 
+def _read_bits(inputs: Array) -> Array:
+    """A copy as whole numbers, in which all blanks are equal, and so are 0 and -0."""
+    bits: Array = (np.fmin(inputs, np.inf, order="C") + 0.0).view(np.uint64)
+    return bits
+
+
 def sort_rows(samples: Samples) -> tuple[Samples, Conflicts]:
     """Sort by a hash of the inputs. Row order then can't matter, and equal inputs are neighbors."""
-    bits = (samples.inputs + 0.0).view(np.uint64)
+    bits = _read_bits(samples.inputs)
     bits ^= bits >> 31
     bits *= _MIXERS[: bits.shape[1]]
     bits ^= bits >> 29
@@ -34,7 +41,8 @@ def sort_rows(samples: Samples) -> tuple[Samples, Conflicts]:
     if not (ordered[1:] == ordered[:-1]).any():
         return samples.take(order), Conflicts()
     samples = samples.take(np.lexsort((samples.weights, samples.targets, keys)))
-    group = np.concatenate([[0], np.cumsum((samples.inputs[1:] != samples.inputs[:-1]).any(axis=1))])
+    bits = _read_bits(samples.inputs)
+    group = np.concatenate([[0], np.cumsum((bits[1:] != bits[:-1]).any(axis=1))])
     clashing = np.unique(group[1:][(np.diff(group) == 0) & (np.diff(samples.targets) != 0)])
     if not len(clashing):
         return samples, Conflicts()

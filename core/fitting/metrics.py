@@ -40,7 +40,7 @@ def measure_loss(model: Predictor, samples: Samples, name: LossName) -> float:
     wanted = encode_targets(samples.targets, samples.classes)
     loss = choose_loss(name, samples.classes)(wanted, np.ones(len(samples)), samples.classes)
     with np.errstate(all="ignore"):
-        return loss.measure(model.scores(samples.inputs).T) / len(samples)
+        return loss.measure(model.scores(samples.inputs).T + model.cutoff) / len(samples)
 
 
 def count_confusion(actual: Array, predicted: Array, classes: int) -> Array:
@@ -48,3 +48,21 @@ def count_confusion(actual: Array, predicted: Array, classes: int) -> Array:
     answered = predicted >= 0
     pairs = actual[answered] * classes + predicted[answered]
     return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
+
+
+def measure_recall_and_precision(confusion: Array) -> tuple[Array, Array]:
+    """For each class, the share of its rows that are found, and of its predictions that are right.
+
+    NaN for a class with no rows, or that is never predicted.
+    """
+    with np.errstate(invalid="ignore"):
+        return confusion.diagonal() / confusion.sum(axis=1), confusion.diagonal() / confusion.sum(axis=0)
+
+
+def measure_auc(negatives: Array, positives: Array) -> float:
+    """The chance that a positive row scores above a negative one, with ties as half. NaN without both."""
+    if not len(negatives) or not len(positives):
+        return np.nan
+    ordered = np.sort(negatives)
+    below = ordered.searchsorted(positives, "left") + ordered.searchsorted(positives, "right")
+    return float(below.mean() / (2 * len(negatives)))

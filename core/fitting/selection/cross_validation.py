@@ -1,30 +1,24 @@
-"""Cross-validation: scoring a design on rows that it wasn't trained on, and finding its best penalty."""
+"""Cross-validation: the folds, and what a model's answers on rows that it hasn't seen are worth."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ...models.activations import ACTIVATIONS
-from ...models.designs import count_free_parameters
-from ...models.model import Model
-from ...models.network import Network
+from ...models.activations import sigmoid, softmax
 from ...shared_types import Array
 from ...tables.samples import Samples
-from ..driver import Run, fit
-from ..duplicates import sort_rows
-from ..metrics import measure_differences
+from ..losses import encode_targets
 from ..settings import Settings
 
-_FOLD_BUDGET = 120
-_FIVE_FOLDS_UP_TO, _THREE_FOLDS_UP_TO = 1_000, 6_000
-_MOST_TESTED = 5_000
-_TRAINING_ROWS_PER_INPUT = 400
-_CLASS_PENALTIES = (30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)
-_NUMBER_PENALTIES = (30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.01, 1e-3, 1e-4, 1e-6, 1e-9, 0.0)
-USUAL_PENALTY = 0.3
+_FOLDS = 5
+_FEW_ROWS, _FOLDS_FOR_FEW = 60, 10  # with few numbers, each one that is left out of a fit is missed
+_ENOUGH_TESTED, _ENOUGH_OF_A_CLASS = 2_000, 100  # further folds would hardly sharpen the figures
+_MOST_TESTED = 4_000  # in one fold
+_MOST_TRAINING = 10_000
+_NO_ANSWER = 10.0  # a row outside the model's domain counts as off by this many standard deviations
 
 
 @dataclass(frozen=True)
@@ -41,114 +35,99 @@ class Trial:
     misses: tuple[int, ...]
 
 
-class Validation(NamedTuple):
-    """`losses` holds each tested row's squared error: of its chances, or as a share of the target's variance.
+class Fold(NamedTuple):
+    """`held` is this fold's part of the tested rows."""
 
-    It tells close rivals apart better than a count of misses.
-    """
-
-    trial: Trial
-    losses: Array
-
-    @property
-    def loss(self) -> float:
-        return float(self.losses.mean())
+    training: Samples
+    held: Samples
 
 
 class Validator:
-    """Scores models, always over the same folds. It calls `pulse` at every step of every fit.
+    """The folds on which every model of one search is scored. It calls `pulse` as work goes on.
 
-    `tested` holds the rows that are predicted, and `studied` all that are used.
+    `tested` holds the held rows of all folds, in turn. On a large table those are a sample, as is `studied`.
+    Methods take the `scores` of the first so many tested rows.
     """
 
     def __init__(self, samples: Samples, settings: Settings, pulse: Callable[[], None]) -> None:
         self.settings = Settings(seed=settings.seed, goal=settings.goal, relative=settings.relative)
-        self._pulse = pulse
-        dealt = _deal(samples, settings.seed)
-        place = np.arange(len(dealt))
-        if len(dealt) <= _THREE_FOLDS_UP_TO:
-            count = min(len(dealt), 5 if len(dealt) <= _FIVE_FOLDS_UP_TO else 3)
-            self.tested = self.studied = dealt
-            self._folds = [(dealt.take(place % count != f), place % count == f) for f in range(count)]
-            return
-        # Rows are plenty, so one split will do. More inputs need more rows before a network shows its worth.
-        self.tested = _thin(dealt.take(place % 3 == 0), _MOST_TESTED)
-        most = _TRAINING_ROWS_PER_INPUT * max(10, dealt.inputs.shape[1])
-        self.studied = _thin(dealt.take(place % 3 != 0), most)
-        self._folds = [(self.studied, np.ones(len(self.tested), bool))]
-
-    def fit(self, model: Model, samples: Samples, settings: Settings) -> Run:
-        def watch(*_: object) -> bool:
-            self._pulse()
-            return False
-
-        self._pulse()
-        return fit(model, samples, settings, watch=watch)
-
-    def score(self, design: str, model: Model, penalty: float) -> Validation:
-        tested, settings = self.tested, self.settings
-        settings = replace(settings, penalty=penalty, budget=_FOLD_BUDGET if penalty else 3 * _FOLD_BUDGET)
-        squares, is_wrong = np.empty(len(tested)), np.zeros(len(tested), bool)
-        for training, is_held in self._folds:
-            fitted, held = self.fit(model, training, settings).model, tested.take(is_held)
-            # A row outside the model's domain has no answer, and counts as a bad miss.
-            gaps = np.nan_to_num(measure_differences(fitted, held), nan=10 * self._unit).clip(-1e150, 1e150)
-            squares[is_held] = np.square(gaps).sum(axis=1)
-            if tested.classes:
-                is_wrong[is_held] = fitted.predict(held.inputs) != held.targets
-        misses: tuple[int, ...] = ()
-        if tested.classes:
-            misses = tuple(np.bincount(tested.targets[is_wrong], minlength=tested.classes).tolist())
-            error, losses = float(is_wrong.mean()), np.minimum(squares, 2.0)
-        else:
-            units = np.abs(tested.targets) if settings.relative else self._unit
-            error, losses = math.sqrt(squares.mean()), np.minimum(np.sqrt(squares), 1e6 * units) / units
-            losses = np.square(losses)
-        return Validation(Trial(design, count_free_parameters(model), penalty, error, misses), losses)
-
-    @property
-    def _unit(self) -> float:
-        return float(self.tested.targets.std()) or 1.0
-
-    def tune(self, design: str, model: Model, noise: float = 1.0) -> Validation:
-        """Walk the penalties in whichever direction helps. A power sum takes none.
-
-        `noise` is the lowest loss that any design has had: the less noise, the less penalty is called for.
-        """
-        if not isinstance(model, Network):
-            return self.score(design, model, 0.0)
-        ladder = _CLASS_PENALTIES if self.tested.classes else _NUMBER_PENALTIES
-        is_polynomial = all(ACTIVATIONS[node.activation].degree for node in model.graph.nodes[:-1])
-        if is_polynomial and not self.tested.classes:
-            unpenalized = self.score(design, model, 0.0)
-            if unpenalized.loss < self.settings.goal:
-                return unpenalized
-        first = USUAL_PENALTY if self.tested.classes else min(USUAL_PENALTY, 10 * noise)
-        # A polynomial's coefficients are products of weights, which a penalty can trap at zero.
-        first /= 10 if is_polynomial else 1
-        at = start = int(np.abs(np.log(np.divide(ladder[:-1], first + 1e-12))).argmin())
-        best = self.score(design, model, ladder[at])
-        for direction in (1, -1):
-            # On a plateau the penalty may have flattened the network, so a tie is worth one more step.
-            probe, ties = at, 0
-            while 0 <= (probe := probe + direction) < len(ladder) and best.loss >= self.settings.goal:
-                rival = self.score(design, model, ladder[probe])
-                if rival.loss < 0.99 * best.loss:
-                    at, best = probe, rival
-                elif (
-                    (ties := ties + 1) > 1 or direction < 0 or is_polynomial or rival.loss > 1.02 * best.loss
-                ):
-                    break
-            if at != start:
+        self.pulse = pulse
+        order, groups = samples.deal_groups(settings.seed)
+        if not groups[-1]:  # All rows are alike, so they can only be tested on each other.
+            groups = np.arange(len(groups))
+        is_few = not samples.classes and groups[-1] < _FEW_ROWS
+        count = min(int(groups[-1]) + 1, _FOLDS_FOR_FEW if is_few else _FOLDS)
+        self.studied = samples.take(_thin(order, _MOST_TRAINING))
+        self.folds: list[Fold] = []
+        picked = np.arange(0)
+        for number in range(count):
+            held = _thin(np.flatnonzero(groups % count == number), _MOST_TESTED)
+            training = _thin(order[groups % count != number], _MOST_TRAINING)
+            self.folds.append(Fold(samples.take(training), samples.take(order[held])))
+            picked = np.append(picked, held)
+            self.tested = samples.take(order[picked])
+            rarest = np.bincount(self.tested.targets).min() if samples.classes else math.inf
+            if len(picked) >= _ENOUGH_TESTED and rarest >= _ENOUGH_OF_A_CLASS:
                 break
-        return best
+        self._groups = np.unique(groups[picked], return_inverse=True)[1]
+        self._wanted = encode_targets(self.tested.targets, samples.classes).T
+        self._spread = float(samples.targets.std()) or 1.0
+        self._units = np.abs(self.tested.targets) if settings.relative else np.full(len(picked), self._spread)
+        # Plain guessing answers each fold with the mean of the others.
+        means = [encode_targets(fold.training.targets, samples.classes).mean(axis=1) for fold in self.folds]
+        self._guesses = np.repeat(means, [len(fold.held) for fold in self.folds], axis=0)
+
+    def measure_losses(self, scores: Array, *, is_calibrated: bool = False) -> Array:
+        """Each row's squared error: in standard deviations of the target, or of its probabilities.
+
+        That tells close rivals apart better than a count of misses. Calibrated probabilities are drawn toward
+        guessing as far as helps, since a model that is often right and too sure does worse than guessing.
+        """
+        rows, classes = len(scores), self.tested.classes
+        wanted, guesses = self._wanted[:rows], self._guesses[:rows]
+        if not classes:
+            gaps = np.nan_to_num((scores - wanted)[:, 0] / self._units[:rows], nan=_NO_ANSWER)
+            squares: Array = np.square(gaps.clip(-1e6, 1e6))
+            return squares
+        claims = np.nan_to_num((softmax(scores.T).T if classes > 2 else sigmoid(scores)) - guesses)
+        if is_calibrated:
+            claims *= np.clip(np.vdot(claims, wanted - guesses) / (np.vdot(claims, claims) or 1.0), 0.0, 1.0)
+        losses: Array = np.square(guesses + claims - wanted).sum(axis=1)
+        return losses
+
+    def measure_guessing_losses(self, rows: int) -> Array:
+        guesses = self._guesses[:rows]
+        if not self.tested.classes:
+            return self.measure_losses(guesses)
+        losses: Array = np.square(guesses - self._wanted[:rows]).sum(axis=1)
+        return losses
+
+    def measure_guessing_error(self) -> float:
+        """That of always answering the commonest class, or the mean."""
+        if self.tested.classes:
+            return 1.0 - float(np.bincount(self.tested.targets).max()) / len(self.tested)
+        return math.sqrt(np.square(self._guesses - self._wanted).mean())
+
+    def measure_gap(self, losses: Array, rival: Array) -> tuple[float, float]:
+        """By how much the mean of `losses` is higher, and the standard error of that. Copies count once."""
+        gaps = losses - rival
+        sums = np.bincount(self._groups[: len(gaps)], gaps - gaps.mean())
+        return float(gaps.mean()), math.sqrt(sums.dot(sums)) / len(gaps)
+
+    def predict_classes(self, scores: Array) -> Array:
+        predicted: Array = scores.argmax(axis=1) if scores.shape[1] > 1 else (scores[:, 0] > 0).astype(int)
+        return predicted
+
+    def summarize(self, design: str, parameters: int, penalty: float, scores: Array) -> Trial:
+        targets, classes = self.tested.targets, self.tested.classes
+        if classes:
+            is_wrong = (self.predict_classes(scores) != targets) | np.isnan(scores).any(axis=1)
+            misses = np.bincount(targets[is_wrong], minlength=classes)
+            return Trial(design, parameters, penalty, float(is_wrong.mean()), tuple(misses.tolist()))
+        gaps = np.nan_to_num(scores[:, 0] - targets, nan=_NO_ANSWER * self._spread).clip(-1e150, 1e150)
+        return Trial(design, parameters, penalty, math.sqrt(np.square(gaps).mean()), ())
 
 
-def _deal(samples: Samples, seed: int) -> Samples:
-    """Shuffled within each class, so that every n-th row is a fair sample whatever the table's order."""
-    shuffled = sort_rows(samples)[0].take(np.random.default_rng(seed).permutation(len(samples)))
-    return shuffled.take(np.argsort(shuffled.targets, kind="stable")) if samples.classes else shuffled
-
-
-def _thin(samples: Samples, most: int) -> Samples:
-    return samples.take(np.linspace(0, len(samples) - 1, min(most, len(samples))).astype(int))
+def _thin(indices: Array, most: int) -> Array:
+    thinned: Array = indices[np.linspace(0, len(indices) - 1, min(most, len(indices))).astype(int)]
+    return thinned

@@ -1,38 +1,52 @@
-"""Choosing a design and a penalty: the simplest that does as well as the best."""
+"""Choosing an aim, a design and a penalty: the simplest that does as well as the best."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from functools import partial
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ...errors import InputError
+from ...models.designs import count_free_parameters
 from ...models.model import Model
-from ...models.power_sum import PowerSum
+from ...models.network import Network
 from ...shared_types import Progress, ignore_progress
 from ...tables.samples import Samples
+from ..driver import limit_threads
+from ..metrics import count_confusion
 from ..settings import Settings
-from .cross_validation import Trial as Trial
-from .cross_validation import Validation, Validator
-from .power_terms import choose_terms
+from .contender import FEW_INPUTS, USUAL_PENALTY, Contender, fit_pulsing
+from .cross_validation import Trial, Validator
+from .features import Features, build_with, derive_features
+from .noise import count_coefficients, is_telling, is_truth_table
+from .racing import beats_guessing, count_opening_folds, pick_simplest, race
 
 Aim: TypeAlias = Literal["exact", "general"]
 AimSetting: TypeAlias = Literal["auto", "exact", "general"]
+FormulaFinder: TypeAlias = Callable[[], Sequence[Model]]
 
-NETWORKS = ("3:tanh", "8:tanh", "16:tanh", "16,16:tanh")
-LAW = 5e-3
-"""A simple form that misses less than this share of a numeric target's variance may be its law."""
-_LAST_RESORT_PENALTY = 0.1
-_STEEPEST = 10
-_STEADY = 0.01  # a cross-validated loss that no larger design need improve on
+_EXACT_NETWORKS = ("3:tanh", "8:tanh", "16:tanh", "16,16:tanh")
+_LOST = 0.8  # the share of guessing's loss above which nothing much has been found
+_WAVY, _WAVY_RELEVANCE = "48:sine", 25.0  # so that its waves start out about a standard deviation long
+_MOST_SQUARED = 6
+_ROWS_FOR_LARGE = 50  # below this, no large network or tree has anything to go on
+_ROWS_FOR_LARGEST = 2_000
+# Standard errors by which a simpler design may lag. With many inputs, no design is plain to read anyway.
+_LEEWAY_WHEN_SMALL, _LEEWAY, _LEEWAY_WHEN_WIDE = 1.0, 0.5, 0.2
+_BRIEF = 40  # steps in which a polynomial that can fit every row does so
+_RACE_SHARE = 0.7  # of the progress bar, where the opening ends
 
 
 @dataclass(frozen=True)
 class Selection:
     """What a search found. `counts` holds the rows of each class that it tested, out of `rows` in all.
 
-    `digest` is that of the samples, to tell when the figures belong to an earlier table.
+    `digest` is that of the `searched` rows, and `structure` that of the model's form, to tell when the
+    figures belong to an earlier one. `guessing` is the error of always giving the same answer.
+    For classes, `confusion` counts the tested rows by actual and predicted class. For two, `scores` holds
+    each class's scores, from the fits that hadn't seen those rows.
     """
 
     chosen: Trial
@@ -42,135 +56,228 @@ class Selection:
     counts: tuple[int, ...]
     digest: str
     aim: Aim = "general"
+    searched: int = 0
+    structure: str = ""
+    guessing: float | None = None
+    beats_guessing: bool = True
+    confusion: tuple[tuple[int, ...], ...] = ()
+    scores: tuple[tuple[float, ...], ...] = ()
 
 
-def list_designs(samples: Samples, derived: int = 0) -> list[str]:
-    """The designs that `auto` tries, simplest first, when there are also so many `derived` inputs.
-
-    `power` stands for a sum of two terms or more.
-    """
-    inputs = samples.inputs.shape[1]
-    takes_powers = not samples.classes and inputs <= 4 and not derived
-    simple = {
-        "line": True,
-        "power:1": takes_powers,
-        "quadratic": inputs + derived <= 6,
-        "cubic": inputs == (2 if samples.classes else 1) and samples.classes <= 2,
-        "power": takes_powers,
-    }
-    return [*(design for design, suits in simple.items() if suits), *NETWORKS]
+class Choice(NamedTuple):
+    model: Model
+    selection: Selection
 
 
-def choose(
-    designs: Sequence[str],
-    build: Callable[[str], Model],
-    baseline: Model,
-    samples: Samples,
-    aim: Aim,
-    settings: Settings,
-    progress: Progress = ignore_progress,
-) -> Selection:
-    """Pick from `designs`, which come simplest first, and compare the pick with the straight line `baseline`.
+class Search:
+    """One search on `samples`. `line` is the straight line on the inputs, from which designs are built."""
 
-    For `general`: the simplest that predicts as well as the best. For `exact`: the simplest that fits every
-    row, or else the closest.
-    """
-    if len(samples) < 2:
-        raise InputError("Choosing a design needs at least two complete rows.")
-    share, doing = 0.0, "Preparing the search"
+    def __init__(
+        self, line: Network, samples: Samples, settings: Settings, progress: Progress = ignore_progress
+    ) -> None:
+        if len(samples) < 2:
+            raise InputError("Choosing a design needs at least two complete rows.")
+        # A polynomial's penalty depends on the center, which is rounded differently in other units.
+        self._center, means = line.center, line.encoder.fill(samples.inputs).mean(axis=0)
+        self._line = replace(line, center=tuple(means.tolist()))
+        self._samples, self._progress = samples, progress
+        self._share, self._doing = 0.0, "Preparing the search"
+        self._pulse()
+        line.require_domain(samples)
+        self._validator = Validator(samples, settings, self._pulse)
+        self._width = len(line.graph.layers[0])
+        self._is_wide = self._width > FEW_INPUTS and len(samples) >= _ROWS_FOR_LARGE
+        self._features: dict[tuple[Samples, bool], Features] = {}
 
-    def report(*_: object) -> None:
-        progress(share, doing)
+    def choose_design(self, aim: AimSetting, find_formulas: FormulaFinder = tuple) -> Choice:
+        with np.errstate(all="ignore"), limit_threads():
+            if aim == "exact" or (aim == "auto" and is_truth_table(self._samples)):
+                return self._measure_exact(*self._find_exact(find_formulas))
+            if simple := self._find_noise_free(find_formulas, aim):
+                return self._measure_exact(*simple)
+            return self._conclude(self._open_all(find_formulas))
 
-    report()
-    validator = Validator(samples, settings, report)
+    def choose_penalty(self, design: str, model: Model, aim: AimSetting) -> Choice:
+        """For a model that the person chose."""
+        with np.errstate(all="ignore"), limit_threads():
+            if aim == "auto" and self._samples.classes:
+                aim = "exact" if is_truth_table(self._samples) or self._find_noise_free(tuple, aim) else aim
+            elif aim == "auto" and (self._find_noise_free(tuple, aim) or self._proves_no_noise(model)):
+                aim = "exact"
+            if aim == "exact":
+                return self._measure_exact(design, model)
+            line = self._open("line", lambda _: self._line, [])
+            own = self._open(design, lambda _: model, [line])
+            for contender in (line, own):
+                race([contender], self._validator)
+            return self._report(own, [line, own], "general")
 
-    def build_each() -> Iterator[tuple[str, Model]]:
-        nonlocal share, doing
-        for index, design in enumerate(designs):
-            share, doing = index / len(designs), f"Trying {design}"
-            if design == "power":
-                terms = choose_terms(baseline.inputs, validator.studied, validator.settings, report)
-                design = f"power:{max(2, terms)}"
-            yield design, build(design)
+    def _pulse(self) -> None:
+        self._progress(self._share, self._doing)
 
-    chosen, scores = (_choose_exact if aim == "exact" else _choose_general)(build_each(), validator)
-    trials = tuple(score.trial for score in scores)
-    line = next((t for t in trials if t.design == "line"), None) or validator.tune("line", baseline).trial
-    tested = validator.tested
-    counts = tuple(np.bincount(tested.targets, minlength=tested.classes).tolist()) if tested.classes else ()
-    return Selection(chosen.trial, line, trials, len(tested), counts, samples.digest, aim)
+    def _list_polynomials(self) -> list[str]:
+        classes, inputs = self._samples.classes, len(self._line.inputs)
+        suits = {
+            "line": True,
+            "quadratic": self._width <= _MOST_SQUARED,
+            "cubic": inputs == (2 if classes else 1)
+            and classes <= 2
+            and not self._line.encoder.has_categories,
+        }
+        return [design for design, is_tried in suits.items() if is_tried]
 
+    def _build_plain(self, design: str, relevance: float = 1.0) -> Network:
+        return build_with(design, self._line, Features((), np.full(self._width, relevance)))
 
-def _choose_exact(
-    models: Iterator[tuple[str, Model]], validator: Validator
-) -> tuple[Validation, list[Validation]]:
-    scores: list[Validation] = []
-    missed: list[tuple[float, str, Model]] = []
-    for design, model in models:
-        run = validator.fit(model, validator.studied, replace(validator.settings, settle=False))
-        if _has_spike(run.model):
-            continue
-        if run.stop not in ("goal", "conflict"):
+    def _build_helped(self, design: str, samples: Samples, *, steps: bool) -> Network:
+        if (samples, steps) not in self._features:
+            self._features[samples, steps] = derive_features(self._line, samples, self._pulse, steps=steps)
+        return build_with(design, self._line, self._features[samples, steps])
+
+    def _fits_every_row(self, model: Model, budget: int) -> bool:
+        settings = replace(self._validator.settings, settle=False, budget=budget)
+        return fit_pulsing(model, self._validator.studied, settings, self._pulse).stop == "goal"
+
+    def _proves_no_noise(self, model: Model) -> bool:
+        is_spare = is_telling(count_free_parameters(model), self._samples, self._width)
+        return is_spare and not isinstance(model, Network) and self._fits_every_row(model, 0)
+
+    def _find_noise_free(self, find_formulas: FormulaFinder, aim: AimSetting) -> tuple[str, Model] | None:
+        """A simple design that fits every row, which it couldn't if they were noisy."""
+        if self._samples.classes and aim == "general":
+            return None
+        for design in self._list_polynomials():
+            self._doing = f"Trying {design}"
+            if is_telling(count_coefficients(design, self._width), self._samples, self._width):
+                model = self._build_plain(design)
+                if self._fits_every_row(model, _BRIEF):
+                    return design, model
+        self._doing = "Trying formulas"
+        formulas = () if self._samples.classes else find_formulas()
+        return next((("formula", model) for model in formulas if self._proves_no_noise(model)), None)
+
+    def _find_exact(self, find_formulas: FormulaFinder) -> tuple[str, Model]:
+        """The first design that fits every row, or else the closest."""
+
+        def list_models() -> Iterator[tuple[str, Model]]:
+            yield from ((design, self._build_plain(design)) for design in self._list_polynomials())
+            yield from (("formula", model) for model in find_formulas())
+            yield from ((design, self._build_plain(design)) for design in _EXACT_NETWORKS)
+
+        missed = []
+        settings = replace(self._validator.settings, settle=False)
+        for number, (design, model) in enumerate(list_models(), start=1):
+            self._share, self._doing = _RACE_SHARE * number / (number + 3), f"Trying {design}"
+            run = fit_pulsing(model, self._validator.studied, settings, self._pulse)
+            if run.stop in ("goal", "conflict"):
+                return design, model
             missed.append((run.mse, design, model))
-            continue
-        scores.append(validator.score(design, model, 0.0))
-        # A network that can only just pass through noisy numbers swings wildly between them.
-        if validator.tested.classes or design not in NETWORKS or scores[-1].loss < _STEADY:
-            break
-    if not scores:
-        _, design, model = min(missed, key=lambda entry: entry[0])
-        scores.append(validator.score(design, model, 0.0))
-    if scores[0].trial.design in NETWORKS and not validator.tested.classes:
-        # All that a network can add to a law is its measurement errors, and then it predicts no better.
-        close = LAW * float(validator.studied.targets.var())
-        laws = [(design, model) for mse, design, model in missed if mse < close and design not in NETWORKS]
-        scores[:0] = [validator.score(design, model, 0.0) for design, model in laws]
-    return _pick_simplest(scores), scores
+        return min(missed, key=lambda entry: entry[0])[1:]
 
+    def _measure_exact(self, design: str, model: Model) -> Choice:
+        self._share, self._doing = _RACE_SHARE, f"Testing {design}"
+        folds = len(self._validator.folds)
+        own = Contender(design, lambda _: model, self._validator, 0.0).open(folds)
+        if design == "line":
+            return self._report(own, [own], "exact")
+        return self._report(
+            own, [Contender("line", lambda _: self._line, self._validator).open(folds), own], "exact"
+        )
 
-def _has_spike(model: Model) -> bool:
-    """Whether a power sum reaches an outer row with a term so steep that it would explode just beyond it."""
-    if not isinstance(model, PowerSum):
-        return False
-    used = model.terms[model.terms[:, 0] != 0]
-    return len(used) > 1 and float(np.abs(used[:, 1:]).max()) > _STEEPEST
+    def _open(
+        self,
+        design: str,
+        build: Callable[[Samples], Model],
+        earlier: list[Contender],
+        penalty: float | None = None,
+    ) -> Contender:
+        validator = self._validator
+        self._share, self._doing = _RACE_SHARE * len(earlier) / (len(earlier) + 3), f"Trying {design}"
+        return Contender(design, build, validator, penalty).open(
+            count_opening_folds(validator), self._measure_noise(earlier)
+        )
 
+    def _measure_noise(self, opened: list[Contender]) -> float:
+        """The share of guessing's loss that none of the `opened` designs explains."""
+        if not opened:
+            return 1.0
+        guessing = self._validator.measure_guessing_losses(len(opened[0].losses)).mean()
+        return min(1.0, min(contender.loss for contender in opened) / (float(guessing) or 1.0))
 
-def _choose_general(
-    models: Iterator[tuple[str, Model]], validator: Validator
-) -> tuple[Validation, list[Validation]]:
-    tested = validator.tested
-    scores: list[Validation] = []
-    for design, model in models:
-        scores.append(validator.tune(design, model, min((score.loss for score in scores), default=1.0)))
-        chosen = _pick_simplest(scores)
-        if not chosen.trial.error if tested.classes else chosen.loss < validator.settings.goal:
-            break
-        guessing = 1 - np.bincount(tested.targets).max() / len(tested) if tested.classes else 0.0
-        is_lost = chosen.trial.error > 0.7 * guessing if tested.classes else chosen.loss > 0.5
-        # Depth is slow to try, and helps only where width was still helping or nothing has.
-        if design == NETWORKS[-2] and chosen.trial.design not in NETWORKS[1:] and not is_lost:
-            break
-        if design == NETWORKS[-1] and tested.classes and is_lost:
-            # On a fine pattern, such as two spirals, confident misses outweigh all that a network gets right.
-            bold = validator.score(design, model, _LAST_RESORT_PENALTY)
-            luck = 2.5 * math.sqrt(guessing * (1 - guessing) / len(tested))
-            if bold.trial.error < min(guessing, chosen.trial.error) - luck:
-                chosen = scores[-1] = bold
-    return chosen, scores
+    def _open_all(self, find_formulas: FormulaFinder) -> list[Contender]:
+        """Every design that suits the table, simplest first."""
+        opened: list[Contender] = []
 
+        def enter(design: str, build: Callable[[Samples], Model]) -> None:
+            opened.append(self._open(design, build, opened))
 
-def _pick_simplest(scores: list[Validation]) -> Validation:
-    best = min(scores, key=lambda score: score.loss)
-    return next(score for score in scores if _is_as_good(score, best))
+        def enter_helped(design: str, *, steps: bool = False) -> None:
+            with suppress(InputError):  # On very many inputs, a design can pass the limit on parameters.
+                enter(design, partial(self._build_helped, design, steps=steps))
 
+        def enter_fixed(design: str, model: Model) -> None:
+            enter(design, lambda _: model)
 
-def _is_as_good(score: Validation, best: Validation) -> bool:
-    """Within a standard error of the best, row for row; or, with few misses, no more of them in any class."""
-    misses = score.trial.misses
-    if misses and max(np.subtract(misses, best.trial.misses)) <= 0 and best.trial.error < 0.05:
-        return True
-    gaps = score.losses - best.losses
-    standard_error = float(gaps.std()) / math.sqrt(len(gaps))
-    return bool(gaps.mean() <= min(standard_error, 0.5 * best.loss) + 0.01 * best.loss + 1e-12)
+        line, *polynomials = self._list_polynomials()
+        enter_fixed(line, self._line)
+        for formula in find_formulas():
+            enter_fixed("formula", formula)
+        for design in polynomials:
+            enter_fixed(design, self._build_plain(design))
+        is_large = len(self._samples) >= _ROWS_FOR_LARGE
+        if not self._is_wide:
+            enter_helped("3:tanh")
+            enter_helped("8:tanh")
+            # Depth is slow to try, and helps only where width was still helping.
+            is_growing = min(opened, key=lambda contender: contender.loss) is opened[-1]
+            if is_large and is_growing:
+                enter_helped("16,16:tanh")
+            if is_large:
+                enter_helped("16:tanh", steps=True)
+            # Waves, checkerboards and spirals look like noise to any design that starts out smooth.
+            if is_large and self._measure_noise(opened) > _LOST:
+                wavy = self._build_plain(_WAVY, _WAVY_RELEVANCE)
+                opened.append(self._open(_WAVY, lambda _: wavy, opened, USUAL_PENALTY))
+        else:
+            enter_helped("8:tanh")
+            enter_helped("32,16:relu")
+            enter_helped("16:tanh", steps=True)
+            if len(self._samples) >= _ROWS_FOR_LARGEST:
+                enter_helped("32,16:relu", steps=True)
+        return opened
+
+    def _conclude(self, opened: list[Contender]) -> Choice:
+        self._share, self._doing = _RACE_SHARE, "Testing the best designs"
+        finished = race(opened, self._validator)
+        is_small = len(self._samples) < _ROWS_FOR_LARGE
+        leeway = _LEEWAY_WHEN_SMALL if is_small else _LEEWAY_WHEN_WIDE if self._is_wide else _LEEWAY
+        return self._report(pick_simplest(finished, self._validator, leeway), finished, "general")
+
+    def _report(self, chosen: Contender, finished: list[Contender], aim: Aim) -> Choice:
+        """`finished` begins with the straight line."""
+        validator, samples = self._validator, self._samples
+        actual, classes = validator.tested.targets, samples.classes
+        model = chosen.build(validator.studied)
+        model = replace(model, center=self._center) if isinstance(model, Network) else model
+        selection = Selection(
+            replace(chosen.trial, parameters=count_free_parameters(model)),
+            finished[0].trial,
+            tuple(contender.trial for contender in finished),
+            len(actual),
+            tuple(np.bincount(actual, minlength=classes).tolist()) if classes else (),
+            samples.digest,
+            aim,
+            len(samples),
+            guessing=validator.measure_guessing_error(),
+            beats_guessing=beats_guessing(chosen, validator),
+        )
+        if classes:
+            confusion = count_confusion(actual, validator.predict_classes(chosen.scores), classes)
+            selection = replace(selection, confusion=tuple(map(tuple, confusion.tolist())))
+        if classes == 2:
+            # Rounded up, so that each keeps its side of 0.
+            scores = np.ceil(100 * np.nan_to_num(chosen.scores[:, 0]).clip(-1e6, 1e6)) / 100
+            selection = replace(
+                selection, scores=tuple(tuple(sorted(scores[actual == c].tolist())) for c in (0, 1))
+            )
+        return Choice(model, selection)
