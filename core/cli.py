@@ -139,6 +139,12 @@ def _add_fit_options(fit: argparse.ArgumentParser) -> None:
     fit.add_argument(
         "--inputs", nargs="+", metavar="COL", help="default: every usable column, but no IDs or names"
     )
+    fit.add_argument(
+        "--threshold", type=float, metavar="P", help="the probability that class 1 must pass (default: 0.5)"
+    )
+    fit.add_argument(
+        "--start", nargs="+", action="extend", default=[], metavar="NAME=VALUE", help="for a typed formula"
+    )
     fit.add_argument("--keep-outliers", action="store_true", help="train on wild values such as 999999 too")
     fit.add_argument(
         "--design", default="auto", help="auto, line, quadratic, sigmoid, cubic, 8,8:tanh, power, power:K"

@@ -7,7 +7,7 @@ from .errors import InputError
 from .fitting.driver import Run, Watcher
 from .fitting.growth import finish_growth, fit_growing, keep_weights, meet_rows
 from .fitting.sample_weights import find_ignored, fit_weighted
-from .fitting.selection.cross_validation import USUAL_PENALTY
+from .fitting.selection.contender import USUAL_PENALTY
 from .fitting.settings import Settings
 from .fitting.stopping import explain
 from .models.network import Network

@@ -21,6 +21,7 @@ from .fitting.stopping import Stop
 from .models.designs import build_model
 from .models.editing import with_classes, with_derived
 from .models.formula import FormulaModel
+from .models.graph import BIAS
 from .models.model import Model
 from .models.network import Network
 from .models.power_sum import PowerSum
@@ -166,8 +167,12 @@ class Project:
     @property
     def derived(self) -> tuple[Expression, ...]:
         """The inputs that the person derived."""
-        derived = self.model.derived if isinstance(self.model, Network) else ()
-        return tuple(formula for formula in derived if formula not in self.bumps)
+        if not isinstance(model := self.model, Network):
+            return ()
+        pairs = zip(model.derived, model.graph.nodes[len(model.owners) :], strict=False)
+        return tuple(
+            formula for formula, node in pairs if not node.is_automatic and formula not in self.bumps
+        )
 
     @property
     def can_grow(self) -> bool:
@@ -325,6 +330,7 @@ class Project:
         return self._restarted(design, model)
 
     def _restarted(self, design: str, model: Model) -> "Project":
+        model = replace(model, threshold=self.model.threshold if model.classes == 2 else 0.5)
         project = replace(self, design=design, model=model, growth=None, pretrained=False)
         return replace(project, refits=True, outcome=None, choice=None)
 
@@ -338,6 +344,22 @@ class Project:
         if not isinstance(model := self.ungrown.model, FormulaModel):
             raise InputError('Starting values need a typed formula as the design, such as "y = a*x + b".')
         return self._restarted(self.design, model.with_starts(starts))
+
+    def with_threshold(self, threshold: float) -> "Project":
+        """Predict the second class wherever its probability is above `threshold`."""
+        if self.model.classes != 2 or self.model.has_step_output:
+            raise InputError("A threshold needs two classes, and a model that gives their probabilities.")
+        if not 0 < threshold < 1:
+            raise InputError(f"The threshold must lie between 0 and 1, not {threshold:g}.")
+        project, old = self.ungrown, self.model.cutoff
+        model = replace(project.model, threshold=threshold)
+        if not isinstance(model, Network):
+            return replace(project, model=model, refits=True, outcome=None)
+        bias = model.graph.positions[BIAS, len(model.graph.nodes) - 1]
+        shift = (old - model.cutoff) / model.graph.nodes[-1].steepness
+        model = model.with_parameter(bias, model.parameters[bias] + shift)
+        # Placed rows may now be on the wrong side.
+        return replace(project, model=model, outcome=None if self.table.forcing.any() else self.outcome)
 
     def with_aim(self, aim: AimSetting) -> "Project":
         return replace(self, aim=aim, choice=None, refits=True, outcome=None)

@@ -12,6 +12,7 @@ from .results import measure_fit
 from .shared_types import Array
 from .tables.roles import find_incomplete_rows
 from .trust import describe_trust as describe_trust
+from .trust import list_doubts
 
 
 def count(number: int, noun: str) -> str:
@@ -53,12 +54,13 @@ def describe_errors(project: Project, *, held_out: bool = False) -> str:
 
 def describe_fit(project: Project) -> list[str]:
     """What was fitted, and how well."""
-    held, outcome = project.split[1], project.outcome
+    held, outcome, doubts = project.split[1], project.outcome, list_doubts(project)
     lines = [
+        *doubts,
         describe_task(project),
         f"Design: {describe_design(project)}. Aim: {project.chosen_aim}.",
         *describe_growth(project),
-        *describe_trust(project),
+        *describe_trust(project)[len(doubts) :],
         f"Training rows: {describe_errors(project)}",
     ]
     if len(held):

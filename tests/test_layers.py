@@ -8,8 +8,8 @@ ROOT = Path(__file__).parents[1]
 LAYERS = """
     errors shared_types limits caching
     expressions tables models fitting scanning formulas analysis challenges
-    project starting design_search optimizing results examples edits predicting table_warnings
-    trust reports findings homework keeping session charts lessons api interop commands cli
+    project design_search optimizing results examples edits predicting table_warnings
+    starting trust reports findings homework keeping session charts lessons api interop commands cli
 """.split()  # noqa: SIM905
 
 

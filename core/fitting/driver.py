@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple, NoReturn, TypeAlias
@@ -111,6 +111,12 @@ def _threads() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def limit_threads() -> AbstractContextManager[object]:
+    """BLAS threads cost more to wake than they save on matrices this small."""
+    limited: AbstractContextManager[object] = _threads().limit(limits=1)
+    return limited
+
+
 class _Interrupted(Exception):
     """Ends a run from inside a step."""
 
@@ -129,7 +135,7 @@ class Trainer:
         unit = 1.0
         if not samples.classes:
             unit = float(samples.targets.var()) or float(samples.targets[0] ** 2) or 1.0
-            samples = _weigh_relatively(samples) if settings.relative else samples
+            samples = samples.weigh_relatively() if settings.relative else samples
         floor, self._tolerance = self._conflicts.floor, settings.goal * unit
         self.problem = Problem(model, samples, settings, floor + self._tolerance, floor, fresh, self._pulse)
         optimizer = OPTIMIZERS[settings.optimizer]
@@ -150,9 +156,8 @@ class Trainer:
         last = math.inf if steps is None else max(self.number, 0) + steps
         began, self._watch = time.perf_counter(), watch
         self._deadline = time.thread_time() + self._allowance
-        # BLAS threads cost more to wake than they save on matrices this small.
         is_tiny = len(self.problem.samples) * len(self.problem.model.parameters) < _TINY
-        limited = nullcontext() if is_tiny else _threads().limit(limits=1)
+        limited = nullcontext() if is_tiny else limit_threads()
         with np.errstate(all="ignore"), limited, suppress(_Interrupted):
             while self.stop is None and self.number < last:
                 self._take_step()
@@ -231,10 +236,3 @@ class Trainer:
 def _no_steps() -> Iterates:
     yield from ()
     return None
-
-
-def _weigh_relatively(samples: Samples) -> Samples:
-    if not samples.targets.all():
-        raise InputError("Relative error needs a target that is never 0.")
-    weights = samples.weights * (np.abs(samples.targets).min() / samples.targets) ** 2
-    return replace(samples, weights=weights / weights.mean())

@@ -7,6 +7,9 @@ from ..models.network import Network
 from ..shared_types import Array
 from .objective import Objective
 
+TIMID = 0.25
+"""The boldness that starts a large network close to a straight line."""
+
 
 def initialize_weights(objective: Objective, random: np.random.Generator, boldness: float = 1.0) -> Array:
     """Random weights in inner units, sized so that the first layer's bends fall across the data.

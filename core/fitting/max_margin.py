@@ -25,10 +25,11 @@ _SAME_VALLEY = 0.01  # two starts that end within this share of each other have 
 def sharpen(objective: Objective, vector: Array, goal: float, *, sure: float = 0.49) -> Array | None:
     """Scale the output's weights up until the MSE meets `goal`. The boundary doesn't move.
 
-    This needs every row's error, as last measured, below `sure`, and no lock in the way. Otherwise: None.
+    This needs every row's error, as last measured, below `sure`, and no lock or moved threshold in the way.
+    Otherwise: None.
     """
     worst = float(np.abs(objective.errors).max())
-    if not worst < sure:
+    if not worst < sure or objective.model.cutoff:
         return None
     model = objective.model
     assert isinstance(model, Network)

@@ -98,13 +98,18 @@ class Objective:
             self._pulse()
             if self._gradient is not None:
                 evaluator.load(features)
-            cost += loss.measure(evaluator.forward(parameters))
+            cost += loss.measure(self._forward(evaluator, parameters))
             errors = loss.errors.ravel()
             squares += float(errors.dot(errors))
             if self._gradient is not None:
                 self._gradient += evaluator.gradient(loss.deltas)
         self.mse = squares * self._mse_unit
         return cost
+
+    def _forward(self, evaluator: Evaluator, parameters: Array) -> Array:
+        """What the loss reads: the scores, and so the logits unless a threshold was moved."""
+        scores = evaluator.forward(parameters)
+        return scores if self.model.threshold == 0.5 else scores + self.model.cutoff
 
     @property
     def errors(self) -> Array:
@@ -141,7 +146,7 @@ class Objective:
         directions, rows = np.divmod(picked, self.rows)
         sample = self.subset(rows, self.weights[rows] / probabilities)
         _, evaluator, loss = sample._chunks[0]
-        loss.measure(evaluator.forward(self.standardizer.expand(self._vector)))
+        loss.measure(self._forward(evaluator, self.standardizer.expand(self._vector)))
         return self.gradient(), evaluator.jacobian(loss.hessian_root(directions))[self.free]
 
     def kronecker_factors(self) -> list[tuple[Array, Array]]:

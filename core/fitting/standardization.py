@@ -31,6 +31,7 @@ class Standardizer:
         reads_input = ~self._is_bias & (sources < len(features))
         can_shift = not bias_locked[self._targets[reads_input] - len(features)].any()
         self.shift, self.spread = _measure(features, can_shift)
+        self.spread /= np.sqrt([[node.relevance] for node in model.graph.nodes[: len(features)]])
         # One entry per node, and a last one for BIAS.
         shifts, spreads = np.zeros(len(model.graph.nodes) + 1), np.ones(len(model.graph.nodes) + 1)
         shifts[: len(features)], spreads[: len(features)] = self.shift[:, 0], self.spread[:, 0]

@@ -126,7 +126,7 @@ def _write_column(column: Column) -> SavedColumn:
 
 def _write_model(model: Model) -> SavedModel:
     saved = SavedModel(kind="power", parameters=model.parameters.tolist(), locked=_list_true(model.locked))
-    saved.encodings = list(model.encoder.encodings)
+    saved.encodings, saved.threshold = list(model.encoder.encodings), model.threshold
     if isinstance(model, Network):
         saved.kind, saved.nodes = "network", list(model.graph.nodes)
         saved.derived = list(map(_write_expression, model.derived))
@@ -223,15 +223,20 @@ def _read_model(saved: SavedModel, project: Project) -> Model:
         project.table[name].is_numeric != encoder[at].is_category for at, name in enumerate(inputs)
     )
     _require(is_sound, "Its encoder doesn't match its table.")
+    _require(saved.threshold == 0.5 or project.model.classes == 2, "It has a threshold, but not two classes.")
     if saved.kind == "power":
         return PowerSum(*common, encoder=encoder)
     if saved.kind == "formula":
         formulas = tuple(_read_expression(part, (*inputs, *saved.constants)) for part in saved.formulas)
         starts = tuple(saved.constants.values())
-        return FormulaModel(*common, formulas, tuple(saved.constants), starts, encoder=encoder)
+        return FormulaModel(
+            *common, formulas, tuple(saved.constants), starts, encoder=encoder, threshold=saved.threshold
+        )
     derived = tuple(_read_expression(formula, inputs) for formula in saved.derived)
     center = tuple(project.center.values())
-    return Network(*common, Graph(tuple(saved.nodes)), center, derived, encoder=encoder)
+    return Network(
+        *common, Graph(tuple(saved.nodes)), center, derived, encoder=encoder, threshold=saved.threshold
+    )
 
 
 def _build_project(saved: SavedProject) -> Project:
@@ -259,6 +264,9 @@ def _build_project(saved: SavedProject) -> Project:
         is_sound = all(
             len(t.misses) == len(choice.counts) == classes and 0 <= t.penalty <= 1e6 for t in trials
         )
+        is_sound &= list(map(len, choice.confusion)) in ([], [classes] * classes)
+        is_sound &= not choice.scores or (classes == 2 and tuple(map(len, choice.scores)) == choice.counts)
+        is_sound &= choice.rows > 0
         _require(is_sound, "Its cross-validation figures don't match its classes.")
     model, growth = _read_model(saved.model, blank), None
     if saved.growth:

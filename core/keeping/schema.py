@@ -47,10 +47,11 @@ class SavedModel(Part):
     parameters: Annotated[list[float], Field(max_length=limits.PARAMETERS)]
     locked: Annotated[list[Whole], Field(max_length=limits.PARAMETERS)]
     nodes: Annotated[list[Node], Field(max_length=limits.PARAMETERS)] = []
-    derived: Annotated[list[Any], Field(max_length=limits.INPUTS)] = []
+    derived: Annotated[list[Any], Field(max_length=limits.PARAMETERS)] = []
     encodings: Annotated[list[Encoding], Field(max_length=limits.INPUTS)] = []
     formulas: Annotated[list[Any], Field(max_length=limits.CLASSES)] = []
     constants: Annotated[dict[Text, float | None], Field(max_length=limits.PARAMETERS)] = {}
+    threshold: Annotated[float, Field(gt=0, lt=1)] = 0.5
 
 
 class SavedGrowth(Part):

@@ -18,12 +18,18 @@ BIAS = -1
 
 @dataclass(frozen=True)
 class Node:
-    """Its value is activation(steepness × (bias + Σ weight × source)). Layer 0 holds the inputs."""
+    """Its value is activation(steepness × (bias + Σ weight × source)). Layer 0 holds the inputs.
+
+    The penalty on the weights that leave an input is divided by its `relevance`. An input `is_automatic`
+    if the design search derived it.
+    """
 
     layer: int
     activation: str = "pass"
     sources: tuple[int, ...] = ()
     steepness: float = 1.0
+    relevance: float = 1.0
+    is_automatic: bool = False
 
 
 class Layer(NamedTuple):
@@ -65,6 +71,8 @@ class Graph:
                 raise InputError(f"Links into {name_node(index)} must come from earlier layers, once each.")
             if not 0 < node.steepness <= 1e6:
                 raise InputError(f"The steepness of {name_node(index)} must be above 0 and at most 1e6.")
+            if not 1e-6 <= node.relevance <= 1e6:
+                raise InputError(f"The relevance of {name_node(index)} must lie between 1e-6 and 1e6.")
 
     @cached_property
     def layers(self) -> tuple[range, ...]:

@@ -1,5 +1,6 @@
 """Anything that turns points into scores. The scan, the plots and the formula search need no more."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,12 +22,14 @@ class Predictor(ABC):
 
     For a numeric target (`classes` is 0) the one score is the prediction. With two classes the one score
     is the logit of class 1. With more, each class has a logit and the highest wins.
-    The `encoder` says how categories, dates and blanks appear in a point.
+    With a `threshold` other than a half, its logit is taken off that score, which so stays positive exactly
+    for the predicted class. The `encoder` says how categories, dates and blanks appear in a point.
     """
 
     inputs: tuple[str, ...]
     classes: int
     encoder: Encoder = field(default_factory=Encoder, kw_only=True)
+    threshold: float = field(default=0.5, kw_only=True)
 
     @abstractmethod
     def scores(self, points: Array) -> Array:
@@ -40,6 +43,11 @@ class Predictor(ABC):
     @property
     def output_count(self) -> int:
         return self.classes if self.classes > 2 else 1
+
+    @property
+    def cutoff(self) -> float:
+        """The logit of the threshold."""
+        return math.log(self.threshold / (1 - self.threshold))
 
     @property
     def cost(self) -> int:
@@ -69,7 +77,7 @@ class Predictor(ABC):
         if self.classes > 2:
             return softmax(scores.T).T
         if self.classes == 2:
-            return np.heaviside(scores, 0.0) if self.has_step_output else sigmoid(scores)
+            return np.heaviside(scores, 0.0) if self.has_step_output else sigmoid(scores + self.cutoff)
         return scores
 
     def predict(self, points: Array) -> Array:

@@ -15,6 +15,14 @@ LARGEST_SYSTEM = 450
 _DEAR_SYSTEM, _CHEAP, _OPENING = 250, 8, 6
 
 
+def is_held_back(parameters: int, penalty: float) -> bool:
+    """Whether a network is large and under a real penalty.
+
+    Its valleys are then all about as deep, and cheap steps from one timid start predict as well as any.
+    """
+    return parameters > LARGEST_SYSTEM and penalty >= 0.01
+
+
 def minimize(
     objective: Objective,
     vector: Array,
@@ -26,7 +34,7 @@ def minimize(
 ) -> Iterator[tuple[Array, float]]:
     """Yield vectors and their costs until `window` steps together gain less than the share `gain`."""
     system = min(len(vector), objective.targets.size)
-    is_small = system <= LARGEST_SYSTEM
+    is_small = system <= LARGEST_SYSTEM and not is_held_back(len(vector), penalty)
     if is_small and system > _DEAR_SYSTEM and objective.classes and not penalty:
         # Cheap steps do the easy start just as well, and often all of it. Several count as one dear step.
         cheap = descend_lbfgs(objective, vector, penalty, random)

@@ -13,13 +13,13 @@ from ...models.formula import FormulaModel
 from ...models.network import Network
 from ...shared_types import Array
 from ..budget import estimate_step_seconds
-from ..initialization import initialize_weights
+from ..initialization import TIMID, initialize_weights
 from ..max_margin import settle, sharpen
 from ..objective import Objective
 from ..problem import Iterate, Iterates, Problem
 from .annealing import harden
 from .constants.search import fit_constants
-from .minimize import minimize
+from .minimize import is_held_back, minimize
 from .power.search import search_power_sum
 
 _MOST_STARTS = 64
@@ -87,12 +87,14 @@ def _fit_smooth(problem: Problem, model: Network) -> Iterates:
     random = np.random.default_rng(settings.seed)
     is_separating = samples.classes and not settings.penalty
     # Without hidden nodes the cost is one bowl, and a second start would find nothing new.
-    starts = 1 if len(model.graph.layers) == 2 or not problem.fresh else _MOST_STARTS
+    is_timid = is_held_back(len(objective.start), settings.penalty)
+    starts = 1 if len(model.graph.layers) == 2 or is_timid or not problem.fresh else _MOST_STARTS
     patience = _PENALIZED if settings.penalty else _SEPARATING if samples.classes else _NUMERIC
     ends: list[_End] = []
     for attempt in range(starts):
         if problem.fresh:
-            vector = initialize_weights(objective, random, _BOLDNESS[attempt % len(_BOLDNESS)])
+            boldness = TIMID if is_timid else _BOLDNESS[attempt % len(_BOLDNESS)]
+            vector = initialize_weights(objective, random, boldness)
             vector = _warm_up(objective, vector, settings.penalty, random)
         else:
             vector = objective.start
