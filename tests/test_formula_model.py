@@ -132,6 +132,8 @@ def test_a_found_formula_keeps_its_form_and_frees_its_numbers():
         ("rate = Vmax*Dose/(dose50 + dose)", ("Vmax", "dose50")),
         ('y = a + b*"air temp" + e*air temp^2 + 1e-3*e2', ("a", "b", "e", "e2")),
         ("k*log10(dose) = rate", ("k",)),
+        ("f(dose) = f*dose", ("f",)),
+        ("Y = A*dose", ("A",)),
     ],
 )
 def test_each_name_that_is_no_column_is_a_constant(text, constants):

@@ -1,6 +1,5 @@
 """Writing a rule, or a whole model, for other programs. People's text stays text in each of them."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from ..models.formula import FormulaModel
 from ..models.network import Network
 from ..models.predictor import Predictor
 from ..models.typed_formula import STEEPNESS, split_sides
+from ..scanning.contours import choose_round_levels
 from ..tables.roles import Roles
 from ..tables.table import Column, Table
 from .digits import to_digits
@@ -25,7 +25,6 @@ from .programs import Program, list_answers, plan_network, plan_rule
 from .readout import Readout
 
 NOTATIONS = ("latex", "python", "excel", "desmos")
-_CONTOURS = 7
 
 
 class Export(NamedTuple):
@@ -100,11 +99,8 @@ class Exporter:
             else [name for name in order if name in used][:2] or list(order)[:1]
         )
         target = self.table[self.roles.target]
-        values = target.values[~target.blank] if target.is_numeric and not target.blank.all() else np.zeros(1)
-        levels = np.linspace(values.min(), values.max(), _CONTOURS + 2)[1:-1]
-        # Rounded to about a tenth of their spacing.
-        digits = 1 - math.floor(math.log10(np.ptp(values) / _CONTOURS or 1.0))
-        return Graph(axes, self.slice_at, sorted({round(level, digits) for level in levels.tolist()}))
+        levels = choose_round_levels(target.values) if target.is_numeric else []
+        return Graph(axes, self.slice_at, levels or [0.0])
 
 
 def _describe_scores(program: Program) -> list[str]:

@@ -55,6 +55,8 @@ def find_constants(text: str, names: Mapping[str, Expression], others: Sequence[
             continue
         if word == "e" and re.match(r"\^|\*\*", after):
             continue
+        if word in ("X", "Y") and word.lower() in names.keys() - used:
+            continue
         if len(word) == 2 and word[1] in names and word[1].isalpha():
             constants += [] if word[0] in names else [word[0]]  # as in mx + b
         elif problem := _find_slip(word, columns, used, is_call=is_call):
@@ -137,6 +139,8 @@ def parse_formula(
     """
     limits.require_at_most(len(text), limits.CELL_CHARACTERS, "characters in a formula")
     columns = [*inputs, target]
+    if heading := re.match(rf"\s*[fg]\s*\({_WORD}(\s*,\s*{_WORD})*\)\s*(?==)", text):
+        text = write(Variable(target)).ljust(heading.end()) + text[heading.end() :]
     names: dict[str, Expression] = {name: Variable(name) for name in columns}
     if len(inputs) == 1 or (classes and len(inputs) == 2):
         letters = {"x": columns[0], "y": columns[1]}

@@ -19,7 +19,7 @@ from ..shared.plots import get_view, show_figure, show_plot
 from ..shared.state import Session
 from ..shared.widgets import action, bound, plain, preference, segments, show_notes, show_refusal
 from .constants import show_formula_model
-from .reading import wait_for_formula
+from .reading import peek_at_formula, wait_for_formula
 from .strip import AGREEMENT_HELP
 from .trimming import show_trim_button, show_trimming
 
@@ -58,29 +58,32 @@ def list_choices(session: Session, readout: Readout) -> tuple[list[FormulaChoice
 
 
 def show_choices(session: Session) -> None:
-    project = session.project
+    """A slow search doesn't hold up the plot: the page is drawn without the formula, and then again."""
+    project, readout = session.project, peek_at_formula(session)
+    choices, shown = list_choices(session, readout) if readout else ([], None)
     left, right = st.columns([11, 9], gap="medium")
-    figure = draw_plot(project, get_view(session), Layers(band=False))
     with right:
+        figure = draw_plot(project, get_view(session), Layers(band=False))
+        if shown:
+            overlay_formula(figure, shown)
         show_tools(session, is_editable=False)
-        picture, below = st.container(), st.container()
+        show_plot(figure, _PLOT_HEIGHT, is_editable=False)
+        if shown and len(choices) > 1:
+            show_figure(draw_choices(choices, shown), _CHOICES_HEIGHT, "choices")
     with left:
         _show_own_formula(session)
-        readout = wait_for_formula(session)
-        if readout:
-            choices, shown = list_choices(session, readout)
-            _show_chosen(session, shown)
-            overlay_formula(figure, shown)
-            if len(choices) > 1:
-                _show_list(session, choices, shown, readout)
-                with below:
-                    show_figure(draw_choices(choices, shown), _CHOICES_HEIGHT, "choices")
+        first, rest = st.container(), st.container()
+    with rest:
         if get_formula_model(project):
-            st.markdown("##### The model")
             show_formula_model(session)
+        if readout and shown and len(choices) > 1:
+            _show_list(session, choices, shown, readout)
         show_notes(describe_trust(project))
-    with picture:
-        show_plot(figure, _PLOT_HEIGHT, is_editable=False)
+    with first:
+        if shown:
+            _show_chosen(session, shown)
+        elif wait_for_formula(session):
+            st.rerun()
 
 
 def _show_own_formula(session: Session) -> None:
@@ -117,7 +120,7 @@ def _show_chosen(session: Session, shown: FormulaChoice) -> None:
         else:
             for formula in formulas:
                 st.latex(formula.latex)
-        show_notes(dict.fromkeys(note for rule in rules for note in rule.notes))
+        st.caption(plain("\n".join(dict.fromkeys(note for rule in rules for note in rule.notes))))
     curves = [formula.curve for formula in formulas if formula.curve.columns]
 
     def pin(project: Project) -> Project:

@@ -15,6 +15,8 @@ from boxscan.core.shared_types import Progress
 from ..shared.state import Session
 from ..shared.widgets import compute
 
+BRIEF_SECONDS = 0.1
+"""A formula that is this quick is waited for, and so needs no second redraw."""
 _REPORT_SECONDS = 0.05
 
 
@@ -67,6 +69,13 @@ def get_search(session: Session) -> Search:
         cancel_search(session)
         latest.search = Search(session.project)
     return latest.search
+
+
+def peek_at_formula(session: Session) -> Readout | None:
+    """The read-out, if it is there at once."""
+    if session.workspace.job or not (search := get_search(session)).wait(BRIEF_SECONDS):
+        return None
+    return None if search.outcome.exception() else search.outcome.result()
 
 
 def wait_for_formula(session: Session) -> Readout | None:

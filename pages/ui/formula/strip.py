@@ -13,13 +13,12 @@ from boxscan.core.reports import list_rows
 from ..shared.state import Session
 from ..shared.tools import get_tools
 from ..shared.widgets import action, plain, show_notes
-from .reading import Search, cancel_search, get_search
+from .reading import BRIEF_SECONDS, Search, cancel_search, get_search
 
 AGREEMENT_HELP = (
     "How often the formula, exactly as printed, gives the same class as the model, on the rows and "
     "near them, for the worst class. For a number: R² against the model."
 )
-_WAIT_SECONDS = 0.1  # The plot is already on its way. A formula that is this quick needs no second redraw.
 _POLL_SECONDS = 0.25
 
 
@@ -40,7 +39,7 @@ def show_formula_strip(session: Session) -> None:
         if session.workspace.job:
             cancel_search(session)
             _show_waiting(shown, "The formula follows when the fit ends.")
-        elif (search := get_search(session)).wait(_WAIT_SECONDS):
+        elif (search := get_search(session)).wait(BRIEF_SECONDS):
             try:
                 shown.latex = _show_rule(project, search.outcome.result(), get_tools(session).chosen)
             except InputError as error:

@@ -157,14 +157,15 @@ class _Search:
         return float(distance.sum() + 2 * (self._complete(vector) < 0).sum())
 
     def _simplify(self) -> None:
-        """Try the changes that often leave a formula as it is: a sign, or half and whole turns of a phase."""
-        for index in (*range(len(self._best)), *range(len(self._best))):
-            own = np.arange(len(self._best)) == index
-            turned = self._best % math.pi
-            trials = [np.where(own, v, self._best) for v in (-self._best, turned, turned - math.pi)]
+        """Try changes that often leave a formula as it is: signs, and half or whole turns of a phase."""
+        picks = np.eye(len(self._best), dtype=bool)
+        for own in (*picks, *picks):
+            best, turned = self._best, self._best % math.pi
+            trials = [np.where(own, changed, best) for changed in (-best, turned, turned - math.pi)]
+            # Turning a frequency's sign turns that of its phase.
+            flipped = trials[0]
             trials += [
-                np.where(own | (np.arange(len(own)) == other), -self._best, self._best)
-                for other in range(index)
+                np.where(other, phase, flipped) for other in picks for phase in (-best, -best % math.pi)
             ]
             for trial in trials:
                 self._offer(trial, self._cost.measure(trial))
