@@ -60,11 +60,12 @@ def blobs():
 
 @pytest.mark.parametrize(("clouds", "rows"), [(OVERLAPPING, 250), (TANGLED, 400), (SPECIES, 340)])
 def test_the_defaults_predict_nearly_as_well_as_is_possible(clouds, rows):
-    project, _ = optimize(start(*draw_clouds(*clouds, rows, 0)[:2]))
+    own_points, own_labels, own_best = draw_clouds(*clouds, rows, 0)
+    project, _ = optimize(start(own_points, own_labels))
     points, labels, best = draw_clouds(*clouds, 6_000, 1)
     error = (project.model.predict(points) != labels).mean()
     assert error < (best != labels).mean() + 0.025
-    assert project.choice.chosen.error == pytest.approx(error, abs=0.04)
+    assert project.choice.chosen.error == pytest.approx((own_best != own_labels).mean(), abs=0.04)
 
 
 def test_a_noisy_oval_gets_a_closed_boundary_from_a_simple_design():

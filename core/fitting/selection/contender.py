@@ -32,6 +32,7 @@ _NEWTON_STEPS, _LBFGS_STEPS = 20, 40  # for one penalty
 _GAIN = 2e-3  # the share of the cost below which further steps aren't worth taking
 _FOLD_BUDGET, _UNPENALIZED_BUDGET = 40, 300  # steps, for a model that has no path
 _BOLDNESS, _JOLT = 0.5, 0.1
+_GRAIN = 2.0**-12  # of a standard deviation
 _TIE = 0.01
 
 
@@ -63,13 +64,18 @@ class Contender:
         return float(self.losses.mean())
 
     @property
+    def parameters(self) -> int:
+        return count_free_parameters(self._first)
+
+    @property
     def scores(self) -> Array:
         return self._scores[self._best]
 
     @property
     def trial(self) -> Trial:
-        parameters, penalty = count_free_parameters(self._first), self._penalties[self._best]
-        return self._validator.summarize(self.design, parameters, penalty, self.scores)
+        return self._validator.summarize(
+            self.design, self.parameters, self._penalties[self._best], self.scores
+        )
 
     def open(self, folds: int, noise: float = 1.0) -> "Contender":
         """On the first `folds`, lower the penalty for as long as that helps.
@@ -127,6 +133,10 @@ class Contender:
         is_fine = is_newton and not training.classes
         loss: LossName = "cross-entropy" if training.classes else "mse"
         objective = Objective(model, training, loss, precision=np.float64 if is_fine else np.float32)
+        if not _is_polynomial(model):
+            # Other units change the last bits, and descent would blow that up into another choice.
+            objective.features = np.round(objective.features / _GRAIN) * _GRAIN
+            objective = objective.subset(np.arange(objective.rows))
         random = np.random.default_rng(validator.settings.seed)
         boldness = (
             TIMID if len(objective.start) > LARGEST_SYSTEM else 1.0 if _is_polynomial(model) else _BOLDNESS

@@ -33,8 +33,8 @@ _WAVY, _WAVY_RELEVANCE = "48:sine", 25.0  # so that its waves start out about a 
 _MOST_SQUARED = 6
 _ROWS_FOR_LARGE = 50  # below this, no large network or tree has anything to go on
 _ROWS_FOR_LARGEST = 2_000
-# Standard errors by which a simpler design may lag. With many inputs, no design is plain to read anyway.
-_LEEWAY_WHEN_SMALL, _LEEWAY, _LEEWAY_WHEN_WIDE = 1.0, 0.5, 0.2
+# Standard errors by which a larger design must win. With many inputs, no design is plain to read anyway.
+_MARGIN_WHEN_SMALL, _MARGIN, _MARGIN_WHEN_WIDE = 1.0, 0.5, 0.15
 _BRIEF = 40  # steps in which a polynomial that can fit every row does so
 _RACE_SHARE = 0.7  # of the progress bar, where the opening ends
 
@@ -250,8 +250,8 @@ class Search:
         self._share, self._doing = _RACE_SHARE, "Testing the best designs"
         finished = race(opened, self._validator)
         is_small = len(self._samples) < _ROWS_FOR_LARGE
-        leeway = _LEEWAY_WHEN_SMALL if is_small else _LEEWAY_WHEN_WIDE if self._is_wide else _LEEWAY
-        return self._report(pick_simplest(finished, self._validator, leeway), finished, "general")
+        margin = _MARGIN_WHEN_SMALL if is_small else _MARGIN_WHEN_WIDE if self._is_wide else _MARGIN
+        return self._report(pick_simplest(finished, self._validator, margin), finished, "general")
 
     def _report(self, chosen: Contender, finished: list[Contender], aim: Aim) -> Choice:
         """`finished` begins with the straight line."""

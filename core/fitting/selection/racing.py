@@ -10,7 +10,8 @@ _OPENING_ROWS = 300  # tested rows on which every design is tried, if three fift
 _SETTLED_ROWS = 600  # tested rows after which a penalty's rivals are dropped
 _HOPELESS, _OUTDONE = 2.0, 0.5  # standard errors behind the best, or behind a simpler design
 _NEGLIGIBLE = 0.005  # of the best loss
-_BEYOND_LUCK = 2.0  # standard errors ahead of guessing
+_BEYOND_LUCK = 2.0  # standard errors
+_READABLE, _LEAP = 60, 2.5  # parameters, and how many times the margin it takes to go past them
 
 
 def count_opening_folds(validator: Validator) -> int:
@@ -28,15 +29,20 @@ def race(contenders: Sequence[Contender], validator: Validator) -> list[Contende
     return running
 
 
-def pick_simplest(contenders: Sequence[Contender], validator: Validator, leeway: float) -> Contender:
-    """The first within `leeway` standard errors of the best. If that may owe it to luck, the very first."""
-    best = min(contenders, key=lambda contender: contender.loss)
+def pick_simplest(contenders: Sequence[Contender], validator: Validator, margin: float) -> Contender:
+    """Each in turn takes over if it is better, row for row, by `margin` standard errors.
 
-    def is_as_good(contender: Contender) -> bool:
-        gap, error = validator.measure_gap(contender.losses, best.losses)
-        return gap <= min(leeway * error, 0.5 * best.loss) + _NEGLIGIBLE * best.loss + 1e-12
-
-    return next(filter(is_as_good, contenders)) if beats_guessing(best, validator) else contenders[0]
+    It takes more to give up a design that can be read for a large one, or the first for as many misses.
+    """
+    chosen = contenders[0]
+    for rival in (each for each in contenders[1:] if beats_guessing(each, validator)):
+        needed = margin * _LEAP if chosen.parameters <= _READABLE < rival.parameters else margin
+        if validator.tested.classes and chosen is contenders[0] and rival.trial.error >= chosen.trial.error:
+            needed = _BEYOND_LUCK
+        gap, error = validator.measure_gap(chosen.losses, rival.losses)
+        if gap > min(needed * error, rival.loss) + _NEGLIGIBLE * rival.loss + 1e-12:
+            chosen = rival
+    return chosen
 
 
 def beats_guessing(contender: Contender, validator: Validator) -> bool:
