@@ -51,10 +51,12 @@ def list_signals() -> list[dict[str, Any]]:
         }
 
     inside = "inrange(x(), [0, width]) && inrange(y(), [0, height])"
-    row = "frame.editable && datum && isValid(datum.row) && datum.row >= 0"
+    # The page's script, plot.js, gives a press the `row` under a finger, and says if it `closesMenu`.
+    under = "(event.row || datum)"
+    row = f"frame.editable && {under} && isValid({under}.row) && {under}.row >= 0"
     strayed = "(abs(x() - press.px) > press.slack || abs(y() - press.py) > press.slack)"
     slack = f"event.pointerType === 'touch' ? {_FINGER_SLACK} : {_SLACK}"
-    # A second finger begins a pinch. The page's script marks a press that closes a menu.
+    # A second finger begins a pinch.
     is_press = f"event.button === 0 && event.isPrimary && !event.closesMenu && {inside}"
     # The second press of a double click adds no second row.
     again = f"press && !{strayed} && event.timeStamp - press.stamp < {_DOUBLE_CLICK_MS}"
@@ -77,7 +79,7 @@ def list_signals() -> list[dict[str, Any]]:
                 "pointerdown",
                 f"{is_press} ? {{stamp: event.timeStamp, px: x(), py: y(), slack: {slack}, "
                 f"x: domain('x'), y: domain('y'), "
-                f"again: {again}, row: {row} ? [datum.row, datum.x, datum.y] : [-1, 0, 0]}} : null",
+                f"again: {again}, row: {row} ? [{under}.row, {under}.x, {under}.y] : [-1, 0, 0]}} : null",
             ),
             ("window:pointercancel", "null"),
         ),
