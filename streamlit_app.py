@@ -6,9 +6,10 @@ from boxscan.core.charts.plot import Layers, draw_plot
 from boxscan.core.models.formula import FormulaModel
 from boxscan.core.models.network import Network
 from boxscan.pages.ui.formula.constants import show_constants
+from boxscan.pages.ui.formula.strip import show_formula_strip
 from boxscan.pages.ui.optimize.controls import show_knobs
 from boxscan.pages.ui.shared.curves import show_curves
-from boxscan.pages.ui.shared.panels import get_shown, show_design, show_formula_strip
+from boxscan.pages.ui.shared.panels import get_shown, show_design
 from boxscan.pages.ui.shared.plot_controls import show_tools
 from boxscan.pages.ui.shared.plots import get_view, show_plot
 from boxscan.pages.ui.shared.shell import go_to, link_to, shell
@@ -33,8 +34,9 @@ with shell("Workbench", is_live=True) as session:
         if has_own_panel:
             show_constants(project)
     with controls:
+        learner = "A small neural network" if isinstance(project.ungrown.model, Network) else "A model"
         st.caption(
-            "A small neural network has learned these rows, and its formula is below the plot. "
+            f"{learner} has learned these rows, and its formula is below the plot. "
             "Add a row to change it, or press Play to watch it learn."
         )
         show_example_picker(session)

@@ -12,6 +12,7 @@ from boxscan.core.models.graph import name_node
 from boxscan.core.models.network import Network
 from boxscan.core.models.power_sum import PowerSum
 from boxscan.pages.ui.formula.constants import show_formula_model
+from boxscan.pages.ui.interop.onnx_upload import show_onnx_upload
 from boxscan.pages.ui.network.editors import show_builder, show_derived, show_nodes, show_terms, show_weights
 from boxscan.pages.ui.shared.panels import get_shown, show_design
 from boxscan.pages.ui.shared.plots import get_view, show_plot
@@ -32,6 +33,7 @@ with shell("Network", is_live=True) as session:
             draw_plot(project, get_view(session), layers, session.workspace.ghost), 380, is_editable=False
         )
         show_run_status(session, project)
+        show_onnx_upload(session)
         if isinstance(model, Network):
             names = {-1: "(none)", **dict(enumerate(project.name_rows(samples.rows[:MOST_LISTED_ROWS])))}
             chosen = preference(

@@ -23,7 +23,7 @@ with shell("Optimize", is_live=True) as session:
         show_run_status(session, project)
     with picture:
         figure = draw_plot(project, get_view(session), Layers(model=not is_playing))
-        show_plot(figure, 590, is_editable=False)
+        show_plot(figure, 615, is_editable=False)
         if not is_playing:
             show_costs(project)
     with views:
@@ -37,6 +37,6 @@ with shell("Optimize", is_live=True) as session:
             segments, "Optimize tab", "Network", options=list(panels), label_visibility="collapsed"
         )
         panel = panels[chosen]
-        show_stage(session, 150 if panel else 640, loss_share=0.33, has_model=panel is None)
+        show_stage(session, 150 if panel else 625, loss_share=0.33, has_model=panel is None)
         if panel:
             panel()

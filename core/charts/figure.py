@@ -45,7 +45,7 @@ class Style(NamedTuple):
 class Figure:
     """Positions are in the units of `view`. `log` makes the y axis logarithmic. A `diagram` has no axes.
 
-    `bar` is a color bar from left to right: each strip's color, and any text to write above it.
+    `bar` is a color bar from the bottom up: each strip's color and label, then a clear one with the title.
     `ticks` gives labels by place along x and along y. An axis that has none is numbered.
     """
 

@@ -62,6 +62,8 @@ class Film:
         descriptions = [
             _BUMP if name == "bump" else text for name, text in zip(names, descriptions, strict=True)
         ]
+        # In a slice, an input that isn't plotted has one value, and its flat map would pass for a dead node.
+        held = {n: self._spell_slice(at) for n, at in enumerate(network.owners) if at not in self.view.axes}
         nodes = [
             {
                 "index": index,
@@ -69,6 +71,8 @@ class Film:
                 "name": name_node(index),
                 "does": descriptions[index],
                 "label": labels[index],
+                "isInput": index in graph.layers[0],
+                "held": held.get(index, ""),
                 "activation": graph.nodes[index].activation,
             }
             for index in self._drawn
@@ -85,6 +89,10 @@ class Film:
         ]
         widths = [len(members) for members in graph.layers]
         return {"nodes": nodes, "links": links, "widths": widths, "notes": " ".join(layout.notes)}
+
+    def _spell_slice(self, column: int) -> str:
+        encoding, value = self.project.model.encoder[column], self.view.anchor[column]
+        return f"{value:.4g}" if encoding.kind == "number" else encoding.spell(value)
 
     def _label_nodes(self, network: Network, descriptions: list[str]) -> list[str]:
         roles, labels = self.project.roles, [text.removesuffix("-through") for text in descriptions]

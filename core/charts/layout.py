@@ -47,7 +47,13 @@ class Layout:
 def lay_out(network: Network) -> Layout:
     graph, notes = network.graph, []
     firsts = {node: network.owners.index(owner) for node, owner in enumerate(network.owners)}
-    layers = [[n for n in members if firsts.get(n, n) == n][:_MOST_SHOWN] for members in graph.layers]
+    layers = [[node for node in members if firsts.get(node, node) == node] for members in graph.layers]
+    # A derived input that feeds only the outputs, such as a bump, is drawn next to them.
+    read = {source for node in graph.nodes[: graph.layers[-1].start] for source in node.sources}
+    direct = [node for node in layers[0] if node not in firsts and node not in read]
+    layers[0] = [node for node in layers[0] if node not in direct]
+    layers = [members[:_MOST_SHOWN] for members in layers]
+    layers[-2] += direct[:_MOST_SHOWN]
     places = {
         node: (float(depth), 1 - (rank + 0.5) / len(members))
         for depth, members in enumerate(layers)

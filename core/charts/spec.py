@@ -24,7 +24,7 @@ _TICK_LABEL = (
 _LABEL_ROOM = {"x": 18, "y": 46}
 _TICK_SPACING = {"x": 90, "y": 55}
 _TITLE_GAP = 4
-_STRIP = 5  # the width of each of a color bar's strips
+BAR_ROOM = 60
 
 
 @cache
@@ -233,17 +233,19 @@ class _Builder:
         return labels.encode(**self._place())
 
     def _draw_color_bar(self) -> list[alt.Chart]:
-        """On a card in the lower right corner, so that the plot keeps its size."""
-        x, y = f"width - 14 - {_STRIP} * ({BAR_STRIPS} - datum.strip)", "height - 12"
-        corners = {"x": f"{x} - 8", "x2": "width - 6", "y": f"{y} - 26", "y2": f"{y} + 6"}
-        card = self._mark("bar", "rect", fill="background", opacity=0.9, cornerRadius=4, **corners)
-        strips = self._mark(
-            "bar", "rect", fill="datum.color", x=x, x2=f"{x} + {_STRIP + 0.5}", y=f"{y} - 8", y2=y
-        )
-        align = f"datum.strip ? datum.strip < {BAR_STRIPS - 1} ? 'center' : 'right' : 'left'"
-        at = {"x": f"{x} + (datum.strip ? {_STRIP} : 0)", "y": f"{y} - 16", "align": align}
-        texts = self._mark("bar", "text", text="datum.text", fill=_INK, fontSize=11, limit=56, **at)
-        return [card.transform_filter("datum.strip === 0"), strips, texts]
+        """To the right of the plot, in a fixed width, so that the plot doesn't shift as its labels change."""
+        x, y = "width + 8", f"(height - 16) * (1 - datum.strip / {BAR_STRIPS}) + 16"
+        room = self._mark("bar", "rect", opacity=0, x=x, x2=f"width + {BAR_ROOM}", y=0, y2=1)
+        top = f"{y} - (height - 16) / {BAR_STRIPS} - 0.5"
+        strips = self._mark("bar", "rect", fill="datum.color", x=x, x2=f"{x} + 10", y=top, y2=y)
+        look = {"fill": _INK, "opacity": 0.7, "fontSize": 11, "text": "datum.text", "align": "'left'"}
+        is_title = f"datum.strip === {BAR_STRIPS}"
+        at = {
+            "x": f"{x} + ({is_title} ? 0 : 13)",
+            "y": f"{y} - 8",
+            "limit": f"{BAR_ROOM} - ({is_title} ? 8 : 21)",
+        }
+        return [room, strips, self._mark("bar", "text", **at, **look)]
 
     def _draw_legend(self) -> alt.Chart:
         """Vega-Lite makes a legend only for a scale, so this one has a scale that changes nothing."""

@@ -112,14 +112,15 @@ class Workspace:
         return self.playback is not None and self.playback.is_playing
 
     def play(self) -> None:
-        """Go on from a pause, or from weights that were set by hand. Otherwise start afresh from the seed."""
+        """Go on from a pause, or from weights that were set by hand or imported. Otherwise start afresh."""
         with self.lock:
             self.stop()
             outcome, playback = self.project.outcome, self.playback
             if playback and not playback.is_at_end:
                 self._drive(lambda playback: playback.follow(self.project))
             else:
-                self._branch(fresh=outcome.stop != "stopped" if outcome else self.project.refits)
+                is_fitted = outcome.stop != "stopped" if outcome else self.project.refits
+                self._branch(fresh=is_fitted and not self.project.pretrained)
             if self.playback:
                 self.playback.is_playing = not self.playback.is_at_end
 

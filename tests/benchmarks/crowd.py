@@ -20,11 +20,14 @@ from tests.browser.driving import Server
 
 from .stopwatch import tabulate
 
+PLAYERS = 3
+
 
 class Visitor:
     def __init__(self, socket, seed):
         self.socket, self.chance, self.log, self.plot = socket, random.Random(seed), "", None
         self.rows, self.errors, self.timer = 0, 0, None
+        self.command, self.stage, self.stage_fragment, self.film = None, "", "", {}
 
     async def run(self, query="", fragment=""):
         """Ask for a run of the page, and read it to its end."""
@@ -33,11 +36,17 @@ class Visitor:
         if self.log:
             report = json.dumps({"selection": {SELECTION: [{"log": self.log}]}})
             message.rerun_script.widget_states.widgets.add(id=self.plot, string_value=report)
+        if self.command:
+            commands = json.dumps({"commands": [self.command]})
+            message.rerun_script.widget_states.widgets.add(id=self.stage, json_value=commands)
         await self.socket.send(message.SerializeToString())
         while True:
             reply = ForwardMsg.FromString(await self.socket.recv())
             element, kind = reply.delta.new_element, reply.WhichOneof("type")
             self.plot = element.vega_lite_chart.id or self.plot
+            if element.HasField("bidi_component"):
+                self.stage, self.stage_fragment = element.bidi_component.id, reply.delta.fragment_id
+                self.film = json.loads(element.bidi_component.json or element.bidi_component.mixed.json)
             self.errors += element.HasField("exception")
             if element.metric.label == "Rows wrong":
                 self.rows = int(element.metric.body.split()[-1])
@@ -53,6 +62,10 @@ class Visitor:
             interval, fragment = self.timer
             await asyncio.sleep(interval)
             await self.run(fragment=fragment)
+
+    async def tell_stage(self, kind, **details):
+        self.command = {"id": self.film["seen"] + 1, "kind": kind, **details}
+        await self.run(fragment=self.stage_fragment)
 
     async def click(self):
         """Milliseconds until the page is final. The row lands at random, so many can't be fitted."""
@@ -92,22 +105,50 @@ async def run_endlessly(server):
             await visitor.follow_fit()
 
 
+async def keep_playing(server, seed, rates):
+    """Play the spirals on and on, asking for frames as a browser does. `rates` gets (frames, seconds)."""
+    project = load_example("spirals").with_settings(optimizer="adam", seed=seed)
+    async with call(server) as socket:
+        visitor = Visitor(socket, seed)
+        await visitor.run(f"project={write_link(project)}")
+        while True:
+            began = time.perf_counter()
+            if visitor.film["isPlaying"] and visitor.film["end"] is not None:
+                await visitor.tell_stage("pause", number=visitor.film["end"])
+            await visitor.tell_stage("more" if visitor.film["isPlaying"] else "play")
+            frames = visitor.film["frames"]
+            await asyncio.sleep(began + sum(frame["ms"] for frame in frames) / 1000 - time.perf_counter())
+            rates.append((len(frames), time.perf_counter() - began))
+
+
 async def hold_classes(server, size, clicks):
     lone = [time for seed in range(5) for time in (await attend(server, 100 + seed, clicks, 0.3))[0]]
     rows = [
-        ["1", f"{median(lone):,.0f}", f"{quantiles(lone, n=20)[-1]:,.0f}", "", 0, 0, measure_peak(server)]
+        ["1", f"{median(lone):,.0f}", f"{quantiles(lone, n=20)[-1]:,.0f}", "", 0, 0, "", measure_peak(server)]
     ]
-    for title in (f"{size}", f"{size}, and one on a long run"):
-        hog = asyncio.create_task(run_endlessly(server)) if "long" in title else None
-        seeds = range(1000 * len(rows), 1000 * len(rows) + size)
+    classes = {
+        f"{size}": 0,
+        f"{size}, {PLAYERS} of them playing a run": PLAYERS,
+        f"{size}, one on a long run": 1,
+    }
+    for title, busy in classes.items():
+        rates = []
+        works = [
+            run_endlessly(server) if "long" in title else keep_playing(server, s, rates) for s in range(busy)
+        ]
+        tasks = list(map(asyncio.create_task, works))
+        seeds = range(1000 * len(rows), 1000 * len(rows) + size - busy)
         times, lost, errors = zip(
             *await asyncio.gather(*(attend(server, s, clicks, 5) for s in seeds)), strict=True
         )
-        assert hog is None or hog.cancel()
+        assert all([task.cancel() for task in tasks]), "A busy visitor left early."  # noqa: C419 (cancel all)
+        pace = (
+            f"{sum(count for count, _ in rates) / sum(seconds for _, seconds in rates):.0f}" if rates else ""
+        )
         times = [time for own in times for time in own]
         slow = quantiles(times, n=20)[-1]
         figures = [f"{median(times):,.0f}", f"{slow:,.0f}", f"{slow / median(lone):.1f}"]
-        rows.append([title, *figures, sum(lost), sum(errors), measure_peak(server)])
+        rows.append([title, *figures, sum(lost), sum(errors), pace, measure_peak(server)])
     return rows
 
 
@@ -120,7 +161,16 @@ def measure_peak(server):
 def main(size=30, clicks=12):
     with tempfile.TemporaryDirectory() as home, Server(home) as server:
         rows = asyncio.run(hold_classes(server, size, clicks))
-    header = ["Visitors", "Median, ms", "95th percentile", "÷ lone median", "Lost", "Errors", "Peak MB"]
+    header = [
+        "Visitors",
+        "Median, ms",
+        "95th percentile",
+        "÷ lone median",
+        "Lost",
+        "Errors",
+        "Frames a second",
+        "Peak MB",
+    ]
     print(tabulate(header, rows))
 
 

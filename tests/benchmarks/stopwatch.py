@@ -2,6 +2,11 @@
 
 _WATCH = """() => {
     const watch = window.watch = {began: null, changed: null, shift: 0}
+    // The live diagram is in a shadow root, which an observer of the body can't see into.
+    const stage = document.querySelector('.st-key-stage [data-testid=stBidiComponentIsolated]')?.shadowRoot
+    const note = () => requestAnimationFrame(() => { window.watch.changed = performance.now() })
+    window.stageWatcher ??= new MutationObserver(() => window.watch.began !== null && note())
+    if (stage) stageWatcher.observe(stage.querySelector('.loss'), {childList: true})
     if (window.isWatching) return
     window.isWatching = true
     for (const type of ['pointerup', 'keydown', 'change'])
@@ -11,8 +16,7 @@ _WATCH = """() => {
         if (watch.began === null) return
         const isDrawn = record => record.type !== 'attributes' || record.target.closest('svg.marks')
         const isOurs = record => record.target.parentElement?.closest('[data-testid=stMain]')
-        if (records.some(record => isDrawn(record) && isOurs(record)))
-            requestAnimationFrame(() => { watch.changed = performance.now() })
+        if (records.some(record => isDrawn(record) && isOurs(record))) note()
     }).observe(document.body, {subtree: true, childList: true, characterData: true, attributes: true})
     new PerformanceObserver(list => list.getEntries().forEach(entry => {
         const isChart = source => source.node?.matches?.('.stVegaLiteChart, .stElementContainer.st-key-plot')

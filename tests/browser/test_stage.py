@@ -9,7 +9,8 @@ from boxscan.core.keeping.files import read_project
 
 WATCH_STEPS = """readout => {
     window.steps = new Set()
-    new MutationObserver(() => steps.add(readout.textContent.split(' ·')[0])).observe(readout, {childList: true})
+    new MutationObserver(() => steps.add(readout.textContent.split(' ·')[0]))
+        .observe(readout, {childList: true})
 }"""
 
 
@@ -27,7 +28,9 @@ def click_link(tab, name):
 
 def paint_node(tab, index):
     """The opacity of each pixel of a node's map."""
-    read = "c => [...c.getContext('2d').getImageData(0, 0, c.width, c.height).data].filter((_, i) => i % 4 == 3)"
+    read = (
+        "c => [...c.getContext('2d').getImageData(0, 0, c.width, c.height).data].filter((_, i) => i % 4 == 3)"
+    )
     return tab.page.locator(".node canvas").nth(index).evaluate(read)
 
 
@@ -76,7 +79,9 @@ def test_a_run_plays_to_its_end_on_a_slow_browser_and_the_diagram_edits_the_netw
     project = read_project(tab.download_project(tmp_path).read_bytes())
     model, nodes = project.model, project.model.graph.nodes
     assert (project.design, len(project.table), len(project.derived)) == ("6,2:sine", 16, 1)
-    assert -2.5 in model.parameters[model.locked] and 4 not in nodes[9].sources and nodes[5].activation == "sine"
+    assert (
+        -2.5 in model.parameters[model.locked] and 4 not in nodes[9].sources and nodes[5].activation == "sine"
+    )
 
 
 def test_only_a_click_that_is_meant_adds_a_row(tab, tmp_path):
@@ -92,7 +97,9 @@ def test_only_a_click_that_is_meant_adds_a_row(tab, tmp_path):
     tab.click(0.4, 0.6).has_rows(26).sees("added")
     assert read_project(tab.download_project(tmp_path).read_bytes()).samples.targets[-1] == 50
 
-    (tmp_path / "t.csv").write_text("u,v,kind\n" + "".join(f"{i},{i * i % 7},{'ab'[i > 3]}\n" for i in range(8)))
+    (tmp_path / "t.csv").write_text(
+        "u,v,kind\n" + "".join(f"{i},{i * i % 7},{'ab'[i > 3]}\n" for i in range(8))
+    )
     tab.import_file(tmp_path / "t.csv").click(0.5, 0.9).settle().has_rows(8)
     page.get_by_role("radio", name="add").first.click()
     tab.settle().click(0.1, 0.9).has_rows(9)
@@ -109,7 +116,10 @@ def test_a_phone_can_tap_pinch_scroll_and_drag(visitor):
                 {"id": finger, "x": x0 + (x1 - x0) * step / 6, "y": y0 + (y1 - y0) * step / 6}
                 for finger, ((x0, y0), (x1, y1)) in enumerate(paths)
             ]
-            screen.send("Input.dispatchTouchEvent", {"type": "touchMove" if step else "touchStart", "touchPoints": points})
+            screen.send(
+                "Input.dispatchTouchEvent",
+                {"type": "touchMove" if step else "touchStart", "touchPoints": points},
+            )
         screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         return tab.settle()
 
@@ -133,4 +143,6 @@ def test_a_phone_can_tap_pinch_scroll_and_drag(visitor):
     for part in (".st-key-tools .stSelectbox", ".st-key-formula-strip .katex-html", ".node.output span"):
         for box in (element.bounding_box() for element in page.locator(part).all() or [None]):
             assert box["x"] >= 0 and box["x"] + box["width"] <= 390
-    assert page.locator(".st-key-formula-strip").first.evaluate("box => box.scrollHeight <= box.clientHeight + 2")
+    assert page.locator(".st-key-formula-strip").first.evaluate(
+        "box => box.scrollHeight <= box.clientHeight + 2"
+    )

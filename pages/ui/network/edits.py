@@ -39,7 +39,7 @@ def set_width(project: Project, layer: int, width: int) -> Project:
 
 
 def set_depth(project: Project, depth: int) -> Project:
-    project = project.ungrown
+    project = replace(project.ungrown, pretrained=False)  # The outputs' imported weights go with their links.
     return _reshape(project, editing.with_depth(get_network(project), max(0, depth), project.samples.inputs))
 
 

@@ -17,7 +17,6 @@ from boxscan.core.project import Project
 from boxscan.core.scanning.view import span_of
 from boxscan.core.tables.table import spell_number
 
-from .curves import show_curves as show_curves
 from .plots import get_camera, get_view, show_plot
 from .state import Session, read_widget
 from .status import show_if_unsettled

@@ -11,7 +11,7 @@ import streamlit as st
 
 from boxscan.core.charts.figure import Figure, Image
 from boxscan.core.charts.gestures import SELECTION, Gesture, read_gestures
-from boxscan.core.charts.spec import build_spec
+from boxscan.core.charts.spec import BAR_ROOM, build_spec
 from boxscan.core.edits import add_row, find_row, move_row
 from boxscan.core.project import Project
 from boxscan.core.scanning.view import View
@@ -21,6 +21,7 @@ from .tools import PAN, REMOVE, get_target, get_tools
 from .widgets import show_notes
 
 _SCRIPT = f"<script>{(Path(__file__).parent / 'plot.js').read_text(encoding='utf-8')}</script>"
+_AXES = 14  # pixels that the axes and the legend take across, beyond what they take down
 _MOST_STRETCH = 1.4  # Two inputs whose ranges are more alike than this are taken to share their unit.
 
 
@@ -140,7 +141,14 @@ def show_plot(figure: Figure, height: int, *, is_editable: bool = True) -> None:
     with st.container(key="plot-frame", gap="xsmall"):
         _show(figure, height, "plot", frame, options)
         st.html(_SCRIPT, unsafe_allow_javascript=True)
-    st.html(f"<style>.st-key-plot {{ --height: {height}px; --slack: {0 if is_square else 9999}px }}</style>")
+    sizes = {
+        "height": height,
+        "slack": 0 if is_square else 9999,
+        "axes": _AXES + (BAR_ROOM if figure.bar else 0),
+    }
+    st.html(
+        f"<style>.st-key-plot {{ {''.join(f'--{name}: {size}px;' for name, size in sizes.items())} }}</style>"
+    )
 
 
 def show_figure(figure: Figure, height: int, key: str) -> None:

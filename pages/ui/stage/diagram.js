@@ -1,7 +1,6 @@
 // The network: a heat map for each node, links as thick as their weights, and the controls that edit them.
 
-const WIDEST_NAME = 72 // of an input or an output, in pixels
-const CAPTION_ROOM = 15
+const LONGEST_NAME = 12 // letters on one line, for an input or an output
 
 class Diagram {
   /** `edit` sends a change to the server. `peek` is told which node's map to show large, or null. */
@@ -47,7 +46,7 @@ class Diagram {
     tile.append(make("canvas"), make("span", {}, node.label), make("output"))
     tile.onpointerenter = tile.onfocus = () => this.pointAt(at)
     tile.onpointerleave = tile.onblur = () => this.pointAt(null)
-    if (role !== "input") tile.onclick = event => this.openNode(node, role, event)
+    if (!node.isInput) tile.onclick = event => this.openNode(node, role, event)
     return tile
   }
 
@@ -66,9 +65,10 @@ class Diagram {
     const { clientWidth: width, clientHeight: height } = this.graph
     const { nodes, links, widths } = this.scene
     const counts = widths.map((_, depth) => nodes.filter(node => node.place[0] === depth).length)
+    const font = parseFloat(getComputedStyle(this.graph).fontSize)
     const [before, after] = [0, widths.length - 1].map(depth => {
       const letters = nodes.filter(node => node.place[0] === depth).map(node => node.label.length)
-      return Math.min(WIDEST_NAME, 8 + 6.2 * Math.max(...letters))
+      return 8 + 0.5 * font * Math.min(LONGEST_NAME, Math.max(...letters))
     })
     this.graph.style.cssText = `--before: ${before}px; --after: ${after}px`
     const room = width - before - after
@@ -80,8 +80,9 @@ class Diagram {
       const [depth] = node.place
       const [[x, y], side, pitch] = [locate(node.place), sides[depth], height / counts[depth]]
       place(this.tiles[at], { left: x - side / 2, top: y - side / 2, width: side, height: side })
-      this.tiles[at].classList.toggle("tight", pitch < side + CAPTION_ROOM)
-      this.tiles[at].classList.toggle("crowded", pitch < 2 * CAPTION_ROOM)
+      this.tiles[at].classList.toggle("tight", pitch < side + 1.25 * font)
+      this.tiles[at].classList.toggle("tiny", pitch < font)
+      this.tiles[at].classList.toggle("crowded", pitch < 2.5 * font)
     })
     links.forEach(({ ends: [from, to], arch }, at) => {
       const [[left, y0], [right, y1]] = [locate(from), locate(to)]
@@ -103,7 +104,7 @@ class Diagram {
     this.tiles.forEach(({ firstChild: canvas, lastChild: value }, at) => {
       canvas.width = canvas.height = frame.maps.width
       this.paintMap(canvas.getContext("2d"), at)
-      value.textContent = frame.values?.[at] ?? ""
+      value.textContent = frame.values?.[at] ?? this.scene.nodes[at].held
     })
     frame.strengths.forEach((strength, at) => {
       const [ink, share] = [this.lines[at].firstChild, Math.sqrt(Math.abs(strength))]
@@ -123,8 +124,9 @@ class Diagram {
     this.peek(at)
     this.tip.hidden = true
     if (at === null) return
-    const [{ name, does }, box] = [this.scene.nodes[at], this.tiles[at].getBoundingClientRect()]
-    this.float(this.tip, box.x + box.width / 2, box.bottom, `${name}: ${does}. ${this.frame.facts?.[at] ?? ""}`)
+    const [{ name, does, held }, box] = [this.scene.nodes[at], this.tiles[at].getBoundingClientRect()]
+    const facts = held ? `The plot holds it at ${held}.` : (this.frame.facts?.[at] ?? "")
+    this.float(this.tip, box.x + box.width / 2, box.bottom, `${name}: ${does}. ${facts}`)
   }
 
   /** Show a tip or a card near a point of the screen, and within the diagram. */

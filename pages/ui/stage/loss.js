@@ -71,11 +71,13 @@ class LossCurve {
   }
 }
 
-/** A line for each mark, and its label where there is room. What lasts longest is labeled first. */
+/** A line for each mark, and its label where there is room. Each label gets a place once, before any is repeated. */
 function drawMarks(marks, x, bottom, right, last) {
   const taken = []
   const lasting = marks.map(([step, label], at) => [step, label, (marks[at + 1]?.[0] ?? last) - step])
-  return lasting.sort((a, b) => b[2] - a[2]).flatMap(([step, label]) => {
+  lasting.sort((a, b) => b[2] - a[2])
+  const isRepeat = mark => lasting.find(other => other[1] === mark[1]) !== mark
+  return lasting.toSorted((a, b) => isRepeat(a) - isRepeat(b)).flatMap(([step, label]) => {
     const explain = () => draw("title", {}, MEANINGS[label] ?? label)
     const rule = draw("path", { class: "mark", d: `M${x(step)},${MARGIN.top - 3}V${bottom}` }, explain())
     const width = LETTER * label.length
