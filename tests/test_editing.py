@@ -1,5 +1,7 @@
 """Structural edits keep hand work."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from boxscan.core.errors import InputError
 from boxscan.core.expressions.tree import Variable, call
 from boxscan.core.models import editing
 from boxscan.core.models.designs import build_network
+from boxscan.core.models.graph import Graph
 from boxscan.core.models.power_sum import PowerSum
 
 POINTS = np.random.default_rng(0).normal([150, 0], [20, 0.01], (40, 2))
@@ -76,3 +79,9 @@ def test_other_terms_keep_a_locked_exponent_and_the_constant():
     changed = editing.with_terms(model.with_parameter(-1, 5.0), [["a", "b"], ["b"], ["a"]])
     assert changed.parameters.tolist() == [1, 2, 1, 1, 0, 1, 1, 1, 0, 5]
     assert np.flatnonzero(changed.locked).tolist() == [1, 4, 8]
+
+
+def test_an_input_that_the_search_derived_outlasts_the_persons_own():
+    network = editing.with_derived(build_network("2:tanh", ("a", "b"), 2), [SINE, COSINE])
+    nodes = [replace(node, is_automatic=index == 2) for index, node in enumerate(network.graph.nodes)]
+    assert editing.with_derived(replace(network, graph=Graph(tuple(nodes))), []).derived == (SINE,)

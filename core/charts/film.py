@@ -40,7 +40,7 @@ class Film:
         self._ticks = np.linspace(0, 1, _PLOT_TICKS)
         self._plot_points = view.to_points(lay_grid(self._ticks, self._ticks))
         if isinstance(network := project.model, Network):
-            self._layout = lay_out(network)
+            self._layout = lay_out(network, is_steady=is_moving)
             self._drawn = [node for members in self._layout.layers for node in members]
             pixels = (_MOVING_PIXELS if is_moving else _STILL_PIXELS) / len(self._drawn)
             self._side = min(max(math.isqrt(int(pixels)), _LEAST_TICKS), _MOST_TICKS)

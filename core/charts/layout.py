@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..expressions.printing import write
+from ..expressions.tree import find_variables
 from ..models.activations import ACTIVATIONS
 from ..models.network import Network
 from ..shared_types import Array
@@ -28,7 +29,7 @@ class Link(NamedTuple):
 class Layout:
     """`places` gives each drawn node's layer, and its height from 0 to 1. `notes` say what is left out.
 
-    A column is drawn as one node, however many it is encoded in. Those share the place of the first.
+    A column is drawn as one node, however many come from it. Those share the place of the first.
     """
 
     layers: list[list[int]]
@@ -44,9 +45,14 @@ class Layout:
         return line
 
 
-def lay_out(network: Network) -> Layout:
+def lay_out(network: Network, *, is_steady: bool = False) -> Layout:
+    """Where not every link can be drawn, the strongest are. A layout that `is_steady` ignores the weights."""
     graph, notes = network.graph, []
-    firsts = {node: network.owners.index(owner) for node, owner in enumerate(network.owners)}
+    owners = dict(enumerate(network.owners))
+    for node, formula in enumerate(network.derived, start=len(owners)):
+        if graph.nodes[node].is_automatic:
+            owners[node] = network.inputs.index(min(find_variables(formula)))
+    firsts = {node: network.owners.index(owner) for node, owner in owners.items()}
     layers = [[node for node in members if firsts.get(node, node) == node] for members in graph.layers]
     # A derived input that feeds only the outputs, such as a bump, is drawn next to them.
     read = {source for node in graph.nodes[: graph.layers[-1].start] for source in node.sources}
@@ -68,9 +74,13 @@ def lay_out(network: Network) -> Layout:
             (start, height), (end, _) = places[source], places[target]
             arch = 0.0 if end - start == 1 else _ARCH if height >= 0.5 else -_ARCH
             links.append(Link(source, target, index, arch))
-    if len(links) > _MOST_LINKS:
-        notes.append(f"Drawing the {_MOST_LINKS} strongest links.")
-        links = sorted(links, key=lambda link: -abs(network.parameters[link.parameter]))[:_MOST_LINKS]
+    # Golden-ratio steps pick evenly, whatever the layers' widths.
+    ranks = np.arange(len(network.parameters)) * 0.6180339887 % 1 if is_steady else np.abs(network.parameters)
+    links.sort(key=lambda link: ranks[link.parameter])
+    distinct = {(places[link.source], link.target): link for link in links}
+    if len(distinct) > _MOST_LINKS:
+        notes.append(f"Drawing only {_MOST_LINKS} links.")
+    links = sorted(sorted(distinct.values(), key=lambda link: ranks[link.parameter])[-_MOST_LINKS:])
     return Layout(layers, places, links, notes)
 
 

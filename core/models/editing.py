@@ -87,7 +87,10 @@ def _add_layer(network: Network, points: Array) -> Network:
 
 
 def with_derived(network: Network, derived: Sequence[Expression]) -> Network:
-    """The same network with these `derived` inputs. Those that it has already keep their links."""
+    """The same network with these `derived` inputs. Those that it has already keep their links.
+
+    Inputs that the design search derived stay as well.
+    """
     layers, nodes = network.graph.layers, dict(enumerate(network.graph.nodes))
     present = dict(zip(layers[0][len(layers[0]) - len(network.derived) :], network.derived, strict=True))
     new = dict(enumerate((formula for formula in derived if formula not in network.derived), len(nodes)))
@@ -98,7 +101,8 @@ def with_derived(network: Network, derived: Sequence[Expression]) -> Network:
         if ACTIVATIONS[nodes[index].activation].degree is None or len(nodes[index].sources) == len(layers[0])
     ]
     nodes |= dict.fromkeys(new, Node(0)) | _feed(nodes, fed or layers[-1], new)
-    kept = {index: node for index, node in nodes.items() if index not in present or present[index] in derived}
+    dropped = [index for index in present if present[index] not in derived and not nodes[index].is_automatic]
+    kept = {index: node for index, node in nodes.items() if index not in dropped}
     formulas = tuple(formula for index, formula in (present | new).items() if index in kept)
     return _rebuild(network, kept, derived=formulas)
 

@@ -143,6 +143,5 @@ def test_a_phone_can_tap_pinch_scroll_and_drag(visitor):
     for part in (".st-key-tools .stSelectbox", ".st-key-formula-strip .katex-html", ".node.output span"):
         for box in (element.bounding_box() for element in page.locator(part).all() or [None]):
             assert box["x"] >= 0 and box["x"] + box["width"] <= 390
-    assert page.locator(".st-key-formula-strip").first.evaluate(
-        "box => box.scrollHeight <= box.clientHeight + 2"
-    )
+    formula = page.locator(".st-key-formula-strip .katex-html").bounding_box()
+    assert formula["y"] + formula["height"] < page.locator(".stage").bounding_box()["y"]
