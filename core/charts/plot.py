@@ -203,9 +203,10 @@ def _add_rows(figure: Figure, project: Project, drawn: Array, layers: Layers) ->
 def _shade_rows(figure: Figure, project: Project, targets: Array) -> Array:
     """Each row's color on the heat map's own scale, which is added to the figure as a bar."""
     low, high = span_of(project.samples.targets)
-    texts = {0: f"{low:.3g}", BAR_STRIPS // 2 - 1: project.roles.target, BAR_STRIPS - 1: f"{high:.3g}"}
+    texts = {0: f"{low:.3g}", BAR_STRIPS // 2: f"{(low + high) / 2:.3g}", BAR_STRIPS - 1: f"{high:.3g}"}
     colors = list_rising_colors(np.linspace(0, 1, BAR_STRIPS))
     figure.bar = [(color, texts.get(strip, "")) for strip, color in enumerate(colors)]
+    figure.bar.append(("transparent", project.roles.target))
     return np.array(list_rising_colors((targets - low) / (high - low)), object)
 
 

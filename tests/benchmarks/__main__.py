@@ -10,6 +10,7 @@ BENCHMARKS = {
     "power": ["power_tasks", "--gplearn", "--sums", "20", "--seed", "5000"],
     "clicks": ["clicks"],
     "growth": ["growth"],
+    "playing": ["playing"],
     "crowd": ["crowd"],
     "everything": ["everything"],
 }
