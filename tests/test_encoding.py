@@ -118,3 +118,10 @@ def test_bounds_hold_along_a_category(project):
     values = evaluate(formula, {"color": middle + half * np.linspace(-1, 1, 21)[:, None]})
     assert (np.abs(values - bounds.middle) <= bounds.radius).all()
     assert (bounds.radius[np.ptp(values, axis=0) == 0] < 1e-9).all()
+
+
+def test_many_columns_of_many_categories_stay_within_the_limits():
+    labels = [f"k{row % 40}" for row in range(400)]
+    table = Table.of({f"c{k}": labels for k in range(200)} | {"y": range(400)})
+    project = Project.start(table, Roles(table.names[:-1], "y", "number"), "16,16:tanh")
+    assert 800 <= len(project.model.input_expressions()) <= 1000

@@ -104,3 +104,11 @@ def test_repeated_and_rare_categories_are_named():
     assert inputs == ("port", "a")
     assert "town is not an input: it repeats port" in said
     assert 'Rare in port, with one or two rows to learn from: "Q"' in said
+
+
+def test_a_category_that_was_worked_out_from_others_is_left_out():
+    sex = np.where(B > 5, "f", "m")
+    who, nearly = (np.where(age < 4, "child", sex) for age in (A, A + 0.4 * NOISE - 2))
+    inputs, said = use({"sex": sex, "age": A, "who": who, "looks": nearly, "y": NOISE}, "y")
+    assert inputs == ("sex", "age", "looks")
+    assert "who is not an input: it follows from sex and age" in said

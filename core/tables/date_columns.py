@@ -13,7 +13,7 @@ from .formats.numerals import is_missing
 _SAMPLE_CELLS = 30
 _MOST_COMPARED = 3_000  # distinct days, when orders are compared
 _TIGHTER = 10  # 24-03-05 to 24-03-31 is a month if the year is first, and 26 years if it is last
-_DAY = re.compile(r"\d+[-/.] ?\d+[-/.] ?\d+")
+_DAY = re.compile(r"(?m)^(?:[^\W\d]+\.?,? +)?(\d+[-/.] ?\d+[-/.] ?\d+)")  # after any weekday
 _COMPACT = re.compile(r"(19|20)\d{6}")
 
 
@@ -40,8 +40,7 @@ def read_dates(cells: list[str], order: DateOrder) -> Array:
 
 def _list_days(cells: list[str]) -> list[str]:
     """The distinct days, without their times, that can't be read until the order is known."""
-    days = (found[0] for cell in depends_on_order(dict.fromkeys(cells)) if (found := _DAY.search(cell)))
-    distinct = list(dict.fromkeys(days))
+    distinct = depends_on_order(dict.fromkeys(_DAY.findall("\n".join(cells))))
     return distinct[:: 1 + len(distinct) // _MOST_COMPARED]
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
@@ -66,6 +67,12 @@ def read_date(text: str, order: DateOrder = "ymd") -> float | None:
         if int(clock["hour"]) > (12 if clock["half"] else 24):
             return None
         text, time = text[: clock.start()], _count_seconds(clock) / 86_400
+    day = _read_day(text, order)
+    return None if day is None else day + time
+
+
+@lru_cache(2**13)  # Times of day differ in every row, but days recur.
+def _read_day(text: str, order: DateOrder) -> int | None:
     parts = _split(text, order)
     if parts is None:
         return None
@@ -73,7 +80,7 @@ def read_date(text: str, order: DateOrder = "ymd") -> float | None:
     if len(parts[0]) == 2:
         year += 2000 if year < _PIVOT else 1900
     try:
-        return (datetime(year, month, day) - EPOCH).days + time
+        return (datetime(year, month, day) - EPOCH).days
     except ValueError:
         return None
 

@@ -24,6 +24,7 @@ UNSEEN = -1
 _ENOUGH_ROWS = 5  # a category with fewer says more about those rows than about itself,
 _ENOUGH_SHARE = 0.02  # unless the table is so small that they are this share of it
 _MOST_GROUPS = 30  # input nodes for one column; its rarer categories share one
+_MOST_NODES, _MOST_NODE_VALUES = 1_000, 20_000_000  # for all categories together; the values take 160 MB
 
 
 @dataclass(frozen=True)
@@ -191,11 +192,11 @@ class Encoder:
         The `old` one's category indices and fill values are kept, so that points keep their meaning.
         """
         rows = np.ones(len(table), bool) if rows is None else rows
-        encodings, flagged = [], set()
+        encodings, flagged, most = [], set(), _allot_groups(table, inputs)
         for position, column in enumerate(map(table.__getitem__, inputs)):
             before = old[position] if old else _PLAIN
             if not column.is_numeric:
-                encodings.append(_fit_categories(column, rows, before))
+                encodings.append(_fit_categories(column, rows, before, most))
                 continue
             encoding = Encoding("date", date_order=column.date_order) if column.date_order else _PLAIN
             blank = column.blank[rows]
@@ -265,7 +266,16 @@ def _choose_fill(column: Column, rows: Array) -> float:
     return float(values[len(values) // 2]) if len(values) else 0.0
 
 
-def _fit_categories(column: Column, rows: Array, old: Encoding) -> Encoding:
+def _allot_groups(table: Table, inputs: Sequence[str]) -> int:
+    """How many categories of each column can have a node of their own."""
+    wanted = np.array([len(table[name].levels[0]) - 1 for name in inputs if not table[name].is_numeric])
+    room = min(_MOST_NODES, _MOST_NODE_VALUES / max(1, len(table)))
+    return next(
+        (most for most in range(_MOST_GROUPS, 1, -1) if np.minimum(wanted, most + 1).sum() <= room), 1
+    )
+
+
+def _fit_categories(column: Column, rows: Array, old: Encoding, most: int) -> Encoding:
     labels, which = column.levels
     tallies = np.bincount(which[rows], minlength=len(labels)).tolist()
     present = {label: count for label, count in zip(labels, tallies, strict=True) if count}
@@ -276,7 +286,7 @@ def _fit_categories(column: Column, rows: Array, old: Encoding) -> Encoding:
     usual = old.usual if old.is_category and old.usual in counts else next(iter(ranked), BLANK)
     others = sorted((index for index in ranked if index != usual), key=lambda index: -counts[index])
     enough = min(_ENOUGH_ROWS, _ENOUGH_SHARE * sum(tallies))
-    common = [index for index in others if counts[index] >= enough][:_MOST_GROUPS]
+    common = [index for index in others if counts[index] >= enough][:most]
     rare = tuple(sorted(set(others) - set(common)))
     groups = [(index,) for index in sorted(common)] + ([rare] if rare else [])
     return Encoding("category", categories=categories, groups=tuple(groups) or ((usual,),), usual=usual)

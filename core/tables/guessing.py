@@ -12,8 +12,9 @@ from ..shared_types import Array
 from .cells import ROWS_PER_CATEGORY, are_categories
 from .formats.grid import fold, quote, split_words
 from .formats.numerals import read_number
-from .leaks import find_leaks, find_repeats
+from .leaks import find_leaks
 from .outliers import find_wild_values
+from .redundancy import find_redundant
 from .roles import Kind, Roles, find_incomplete_rows, select_samples
 from .table import Column, Table
 
@@ -224,8 +225,7 @@ def _find_reasons(table: Table, columns: list[Column], target: Column, kind: Kin
     leaks = find_leaks(table, usable, target.name, has_classes=kind == "classes")
     if certain := {name: leak.reason for name, leak in leaks.items() if leak.is_certain}:
         reasons |= certain if len(certain) < len(usable) else {}
-    repeats = find_repeats([column for column in columns if column.name not in reasons])
-    return reasons | {name: f"repeats {first}" for name, first in repeats.items()}
+    return reasons | find_redundant([column for column in columns if column.name not in reasons])
 
 
 def _guess_inputs(columns: list[Column], target: Column, reasons: dict[str, str]) -> tuple[str, ...]:

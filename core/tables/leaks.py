@@ -1,4 +1,4 @@
-"""Columns that give the answer away, or that only repeat another.
+"""Columns that give the answer away.
 
 A column that predicts the target perfectly may also be its law, which is what people come to find. So a
 column is left out only when it is the same thing under another name. Otherwise it is kept, and flagged.
@@ -17,7 +17,6 @@ _FEWEST_ROWS = 12  # with fewer, two columns often agree by chance
 _FEWEST_ROWS_TO_SUSPECT = 30
 _ROWS_PER_LEVEL = 4  # values that hardly recur match anything
 _SAMPLE_ROWS = 5_000
-_MOST_CODES = 3
 _NEARLY_ALL = 0.99  # a copy that was made by hand has a few slips
 _SAME_LINE, _SAME_ORDER, _CLOSE_KIN = 0.9999, 0.999, 0.95  # correlations
 _OUTPUT_STEM = re.compile(r"y|target|label|class|out(put|come)?|response|result")
@@ -58,7 +57,7 @@ def _compare(column: Column, target: Column, has_classes: bool, is_sibling: bool
     copy = Leak(f"is {target.name} in another form, and would give the answer away", True)
     telling = copy if is_named_after else Leak(f"tells {target.name} all by itself", False)
     if has_classes:
-        classes, levels = _number_levels(target)[rows], _number_levels(column)[rows]
+        classes, levels = number_levels(target)[rows], number_levels(column)[rows]
         if _determines(levels, classes):
             return copy if _determines(classes, levels) else telling if is_suspect else None
         return (
@@ -66,7 +65,7 @@ def _compare(column: Column, target: Column, has_classes: bool, is_sibling: bool
         )
     if not column.is_numeric:
         return (
-            telling if is_suspect and _is_binned(target.values[rows], _number_levels(column)[rows]) else None
+            telling if is_suspect and _is_binned(target.values[rows], number_levels(column)[rows]) else None
         )
     values, wanted = column.values[rows], target.values[rows]
     if (values == wanted).mean() >= _NEARLY_ALL:
@@ -81,23 +80,6 @@ def _compare(column: Column, target: Column, has_classes: bool, is_sibling: bool
     return None
 
 
-def find_repeats(columns: list[Column]) -> dict[str, str]:
-    """For each column of categories that merely relabels an earlier column, the name of that other."""
-    firsts: dict[bytes, str] = {}
-    repeats = {}
-    if all(column.is_numeric for column in columns):
-        return {}
-    for column in columns:
-        _, starts, levels = np.unique(_number_levels(column), return_index=True, return_inverse=True)
-        # Many labels can say more than the one straight line that their codes would get.
-        is_comparable = not column.is_numeric or len(starts) <= _MOST_CODES
-        if is_comparable and len(levels) >= max(_FEWEST_ROWS, _ROWS_PER_LEVEL * len(starts)):
-            first = firsts.setdefault(starts[levels].tobytes(), column.name)
-            if first != column.name and not column.is_numeric:
-                repeats[column.name] = first
-    return repeats
-
-
 def _find_stem(name: str) -> str:
     """The name without its closing number or letter, or "" if it has none."""
     found = re.fullmatch(r"(.+?)(?: ?\d+| [a-z])", " ".join(split_words(name)))
@@ -108,7 +90,8 @@ def _share_last_word(first: str, second: str) -> bool:
     return split_words(first)[-1:] == split_words(second)[-1:]
 
 
-def _number_levels(column: Column) -> Array:
+def number_levels(column: Column) -> Array:
+    """Each row's index among the column's distinct values, of which a blank is one."""
     return np.unique(column.values, return_inverse=True)[1] if column.is_numeric else column.levels[1]
 
 
