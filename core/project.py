@@ -189,8 +189,10 @@ class Project:
             return self
         model, base = self.model, self.growth.base
         if isinstance(model, Network):
-            model = with_derived(model, self.derived)
-        return replace(self, model=base.with_encoder(model.encoder) if base else model, growth=None)
+            model = with_derived(model, [formula for formula in model.derived if formula not in self.bumps])
+        elif base:
+            model = replace(base.with_encoder(model.encoder), threshold=model.threshold)
+        return replace(self, model=model, growth=None)
 
     @property
     def columns(self) -> tuple[str, ...]:
