@@ -103,7 +103,9 @@ def cases():
         ("amount", "amount = a*age + b*(port is blank or 1.5) + c*day"),
     ):
         result = boxscan.fit(frame, target, inputs=inputs, design=design, aim="exact", budget=20)
-        found.append(build_exporter(result.project))
+        found.append(
+            build_exporter(result.project.with_threshold(0.2) if target == "late" else result.project)
+        )
     return [*found, make_odd_case(), make_odd_case(as_rule=True)]
 
 

@@ -1,5 +1,7 @@
 """A formula as a model: its derivatives, its fit with no starting values, and its standard errors."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,6 +104,11 @@ def test_a_score_for_classes_gives_the_log_odds_ratio_and_its_error():
     assert fitted.values["b"] == pytest.approx(np.log(5), rel=1e-4)
     error = estimate_uncertainty(fitted, samples).standard_errors["b"]
     assert error == pytest.approx(np.sqrt(np.reciprocal(counts, dtype=float).sum()), rel=1e-4)
+    wary = fit(replace(fitted, threshold=0.2), samples).model
+    assert wary.values == pytest.approx(fitted.values, rel=1e-4)
+    assert estimate_uncertainty(wary, samples).standard_errors["b"] == pytest.approx(error, rel=1e-4)
+    assert evaluate(wary.expressions()[0], {"dose": 0.0}) == pytest.approx(np.log(10 / 30 * 4), rel=1e-3)
+    assert wary.predict(np.zeros((1, 1))) == 1
 
 
 def test_an_equation_between_inputs_is_a_boundary():

@@ -17,12 +17,11 @@ def add_bands(figure: Figure, project: Project, *, with_curves: bool) -> None:
     stops = np.linspace(*figure.view.x, _STOPS)[:, None]
     curves = [(curve, line_color(curve.color)) for curve in project.curves if with_curves]
     for curve, color in [(None, INK), *curves]:
-        if not (uncertainty := find_uncertainty(project, curve)):
+        if not (uncertainty := find_uncertainty(project, curve)) or uncertainty.model.classes > 2:
             continue
-        edges = uncertainty.model.scores(stops) + np.outer(uncertainty.measure_band(stops), [-1, 1])
-        if uncertainty.model.classes > 2:
-            continue
-        rows = np.column_stack([stops, sigmoid(edges) if uncertainty.model.classes else edges])
+        model = uncertainty.model
+        edges = model.scores(stops) + model.cutoff + np.outer(uncertainty.measure_band(stops), [-1, 1])
+        rows = np.column_stack([stops, sigmoid(edges) if model.classes else edges])
         is_known = np.isfinite(edges).all(axis=1)
         for run in np.split(
             np.flatnonzero(is_known), np.flatnonzero(np.diff(np.flatnonzero(is_known)) > 1) + 1

@@ -65,7 +65,7 @@ def estimate_uncertainty(model: Model, samples: Samples, *, relative: bool = Fal
             encode_targets(samples.targets, model.classes), weights, model.classes
         )
         evaluator = model.evaluator(model.features(samples.inputs))
-        cost = loss.measure(evaluator.forward(model.parameters))
+        cost = loss.measure(evaluator.forward(model.parameters) + model.cutoff)
         # Each output's share is boiled down at once, so that memory doesn't grow with the classes.
         shares = (evaluator.jacobian(loss.hessian_root(k))[free].T for k in range(model.output_count))
         jacobian = np.vstack([np.linalg.qr(share, "r") for share in shares])

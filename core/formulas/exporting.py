@@ -106,7 +106,7 @@ class Exporter:
 def _describe_scores(program: Program) -> list[str]:
     labels = ", ".join(program.labels[: len(program.results)])
     if len(program.labels) <= 2:
-        return [f"A score above {program.cut:.4g} means {labels}."] if labels else []
+        return [f"A positive score means {labels}."] if labels else []
     winner = "highest" if program.is_contest else f"first above 0, or else {program.labels[-1]},"
     return [f"It fills a column each for {labels}. The {winner} wins."]
 

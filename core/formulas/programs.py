@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import InputError
-from ..expressions.tree import Expression, Number, Variable, call, evaluate, find_variables, scale
+from ..expressions.tree import Expression, Number, Variable, add, call, evaluate, find_variables, scale
 from ..models.formula import FormulaModel, find_bare_variables
 from ..models.graph import name_node
 from ..models.model import Model
@@ -26,9 +26,9 @@ _SPREAD = 2.0  # the standard deviation of a typical model's logits
 class Program:
     """`steps` name values for later use. With no `labels`, the one result is the prediction.
 
-    Otherwise the results are scores. The answer is the label of the first that is above `cut`, or failing
-    that the last label; or with `is_contest`, the label of the highest. `logit`, if it is known, gives the
-    probability of the first of two labels.
+    Otherwise the results are scores. The answer is the label of the first that is positive, or failing that
+    the last label; or with `is_contest`, the label of the highest. If `logit` is known, it and `cutoff` add
+    up to the log-odds of the first of two labels.
     """
 
     inputs: tuple[str, ...]
@@ -38,8 +38,8 @@ class Program:
     labels: Sequence[str]
     is_contest: bool = False
     steps: Sequence[tuple[str, Expression]] = ()
-    cut: float = 0.0
     logit: Expression | None = None
+    cutoff: float = 0.0
 
     @property
     def expressions(self) -> list[Expression]:
@@ -58,6 +58,10 @@ class Program:
         names = set().union(*map(find_bare_variables, self.expressions))
         return [name for name in self.inputs if name in names]
 
+    def express_probability(self, logit: Expression) -> Expression:
+        """From `logit`, which may be a name for the program's own."""
+        return call("sigmoid", add([logit, Number(self.cutoff)]))
+
     def run(self, points: Array) -> tuple[Array, Array]:
         """The values of the steps and of the results, each with a column for each point."""
         values = dict(zip(self.inputs, points.T, strict=True))
@@ -68,7 +72,7 @@ class Program:
 
     def decide(self, results: Array) -> Array:
         """Each point's index in `labels`."""
-        votes = results if self.is_contest else np.vstack([results > self.cut, np.ones(results.shape[1])])
+        votes = results if self.is_contest else np.vstack([results > 0, np.ones(results.shape[1])])
         winners: Array = votes.argmax(axis=0)
         return winners
 
@@ -97,7 +101,7 @@ def plan_rule(readout: Readout, model: Predictor, roles: Roles) -> Program:
         model.inputs, model.encoder, roles.target, [first.expression], _list_labels(model, roles)
     )
     if model.classes <= 2:
-        return replace(program, logit=first.logit if model.classes else None)
+        return replace(program, logit=first.logit if model.classes else None, cutoff=model.cutoff)
     scores = [formula.score for _, formula in found if formula.score]
     if len(scores) == model.classes:
         return replace(program, results=scores, is_contest=True)
@@ -125,7 +129,9 @@ def plan_network(model: Predictor, roles: Roles) -> Program:
         results = model.expressions()
     logit = results[0] if model.classes == 2 and not model.has_step_output else None
     labels, is_contest = _list_labels(model, roles), model.classes > 2
-    return Program(model.inputs, model.encoder, roles.target, results, labels, is_contest, steps, logit=logit)
+    return Program(
+        model.inputs, model.encoder, roles.target, results, labels, is_contest, steps, logit, model.cutoff
+    )
 
 
 def build_as_printed(readout: Readout, model: Predictor, roles: Roles) -> FormulaModel:

@@ -39,6 +39,7 @@ class FormulaModel(Model):
     """`formulas` are over the input columns and the `constants`, whose values are the `parameters`.
 
     A fresh fit begins each constant at its entry in `starts`, and searches for those that have None.
+    With two classes the formula is the logit itself, so its constants don't depend on the threshold.
     """
 
     formulas: tuple[Expression, ...]
@@ -173,7 +174,7 @@ class FormulaModel(Model):
         return np.array(features, float).reshape(len(features), len(points))
 
     def evaluator(self, features: Array) -> "FormulaEvaluator":
-        return FormulaEvaluator(self.tape, features)
+        return FormulaEvaluator(self.tape, features, self.cutoff)
 
     def require_domain(self, samples: Samples) -> Array:
         features = self.features(samples.inputs)
@@ -187,7 +188,7 @@ class FormulaModel(Model):
         return "the formula has no value here"
 
     def expressions(self) -> list[Expression]:
-        return [put_numbers(formula, self.values) for formula in self.formulas]
+        return [add([put_numbers(formula, self.values), Number(-self.cutoff)]) for formula in self.formulas]
 
     def parameter_names(self) -> list[str]:
         return list(self.constants)
@@ -225,8 +226,8 @@ class FormulaModel(Model):
 class FormulaEvaluator:
     """The `Evaluator` of a formula."""
 
-    def __init__(self, tape: Tape, features: Array) -> None:
-        self._tape = tape
+    def __init__(self, tape: Tape, features: Array, cutoff: float) -> None:
+        self._tape, self._cutoff = tape, cutoff
         self.load(features)
 
     def load(self, features: Array) -> None:
@@ -234,7 +235,7 @@ class FormulaEvaluator:
 
     def forward(self, parameters: Array) -> Array:
         self._values = self._tape.forward(parameters, self._features)
-        return self._stack([self._values[slot] for slot in self._tape.outputs])
+        return self._stack([self._values[slot] for slot in self._tape.outputs]) - self._cutoff
 
     def gradient(self, deltas: Array) -> Array:
         gradient: Array = self.jacobian(deltas).sum(axis=1)

@@ -89,7 +89,7 @@ def write_desmos(program: Program, graph: Graph, formulas: Sequence[Formula] = (
         lines += [rf"{score} > \max\left({rest}\right)" for score, rest in zip(scores, rivals, strict=True)]
     elif program.labels:
         regions = [_find_sides(formula) for formula in formulas]
-        for left, sign, right in regions or [(program.results[0], ">", Number(program.cut))]:
+        for left, sign, right in regions or [(program.results[0], ">", Number(0.0))]:
             lines.append(f"{spell(left)} {sign} {spell(right)}")
     elif len(graph.axes) > 1:
         levels = ",".join(spell(Number(level)) for level in graph.levels)

@@ -79,13 +79,12 @@ def write_columns(program: Program, sheet: Sheet, *, with_steps: bool) -> list[s
     cells = [name_column(sheet.first_free + index) + sheet.row for index in range(count)]
     placed = dict(zip((name for name, _ in program.steps), cells[count - len(program.steps) :], strict=True))
     writer = _Writer(program, sheet, placed if with_steps else {})
+    writer.steps[" score"] = cells[1] if scores else ""
     answer = writer.decide(cells[1 : 1 + len(scores)] or [writer.write(program.results[0])])
     formulas = [answer, *map(writer.write, scores)]
     if program.logit:
-        is_score = program.logit == program.results[0]
-        formulas.append(
-            _EXCEL.functions["sigmoid"].format(cells[1] if is_score else writer.write(program.logit))
-        )
+        logit = Variable(" score") if program.logit == program.results[0] else program.logit
+        formulas.append(writer.write(program.express_probability(logit)))
     formulas += [writer.write(expression) for _, expression in program.steps if with_steps]
     return list(map(writer.finish, formulas))
 
@@ -136,10 +135,10 @@ class _Writer:
     """Steps are written out where they are used, unless they are `placed` in cells of their own."""
 
     def __init__(self, program: Program, sheet: Sheet, placed: Mapping[str, str] | None = None) -> None:
-        self._program, self._sheet, self._steps = program, sheet, dict(placed or {})
+        self._program, self._sheet, self.steps = program, sheet, dict(placed or {})
         for name, expression in program.steps if not placed else ():
             text = self.write(expression)
-            self._steps[name] = text if isinstance(expression, Variable) else f"({text})"
+            self.steps[name] = text if isinstance(expression, Variable) else f"({text})"
 
     def write(self, expression: Expression) -> str:
         text = write(self._read_cells(expression), _EXCEL)
@@ -151,7 +150,7 @@ class _Writer:
         sheet = self._sheet
         match part:
             case Variable(name):
-                return Variable(self._steps.get(name) or self._read_number(name))
+                return Variable(self.steps.get(name) or self._read_number(name))
             case Call("fill", (Variable(name), Number(value))):
                 cell, usual = sheet.name_cell(name), spell_number(value)
                 return Variable(f"IF(ISNUMBER({cell}),{self._read_number(name)},{usual})")
@@ -183,7 +182,7 @@ class _Writer:
             return f"CHOOSE(MATCH(MAX({scores}),CHOOSE({{{places}}},{scores}),0),{','.join(labels)})"
         formula = labels[-1] if labels else results[0]
         for result, label in reversed(list(zip(results, labels, strict=False))):
-            formula = f"IF({result}>{self.write(Number(program.cut))},{label},{formula})"
+            formula = f"IF({result}>0,{label},{formula})"
         return formula
 
     def finish(self, formula: str) -> str:

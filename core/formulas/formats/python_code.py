@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...expressions.printing import PYTHON, Notation, with_names, write
-from ...expressions.tree import Call, Expression, Number
+from ...expressions.tree import Call, Expression, Number, Variable
 from ..programs import Program
 
 _MATH = ("acos", "asin", "atan", "copysign", "cos", "exp", "log", "nan", "pow", "sin", "sqrt", "tan", "tanh")
@@ -68,7 +68,8 @@ def _has_root(expression: Expression) -> bool:
 def write_python(program: Program, answers: Sequence[str | float]) -> str:
     """`predict`, which gives a number or one of `answers`; and for classes, their scores and probability."""
     arguments = _name_arguments(program.inputs)
-    notation = with_names(_PYTHON, {**{name: name.strip().lower() for name, _ in program.steps}, **arguments})
+    names = {**{name: name.strip().lower() for name, _ in program.steps}, **arguments}
+    notation = with_names(_PYTHON, names)
     if any(map(_has_root, program.expressions)):
         # With ** a negative number's root would come out complex instead of as an error.
         notation = replace(notation, raised="pow({0}, {1})")
@@ -80,11 +81,11 @@ def write_python(program: Program, answers: Sequence[str | float]) -> str:
             for at, c in enumerate(arguments)
         ),
     ]
-    cut, first = write(Number(program.cut), PYTHON), answers[0] if answers else None
+    first = answers[0] if answers else None
     if not answers:
         functions = {"predict": [*notes, *_prepare(program, notation, "nan"), f"return {results[0]}"]}
     elif len(answers) == 2:
-        decision = f"None if isnan(value) else {first!r} if value > {cut} else {answers[1]!r}"
+        decision = f"None if isnan(value) else {first!r} if value > 0 else {answers[1]!r}"
         functions = {
             "predict": [*notes, f"value = score({listed})", f"return {decision}"],
             "score": [*_prepare(program, notation, "nan"), f"return {results[0]}"],
@@ -92,7 +93,7 @@ def write_python(program: Program, answers: Sequence[str | float]) -> str:
     else:
         decision = "max(values, key=values.get)"
         if not program.is_contest:
-            decision = f"next((key for key in values if values[key] > {cut}), {answers[-1]!r})"
+            decision = f"next((key for key in values if values[key] > 0), {answers[-1]!r})"
         entries = [f"    {answer!r}: {result}," for answer, result in zip(answers, results, strict=False)]
         functions = {
             "predict": [*notes, f"values = scores({listed})", f"return {decision} if values else None"],
@@ -101,8 +102,9 @@ def write_python(program: Program, answers: Sequence[str | float]) -> str:
     if program.logit:
         is_score = program.logit == program.results[0]
         lines = [] if is_score else _prepare(program, notation, "nan")
-        logit = f"score({listed})" if is_score else f"({write(program.logit, notation)})"
-        functions["probability"] = [f"# Of {first!r}.", *lines, f"return 0.5 + 0.5*tanh(0.5*{logit})"]
+        chance = program.express_probability(Variable(" score") if is_score else program.logit)
+        text = write(chance, with_names(notation, {**names, " score": f"score({listed})"}))
+        functions["probability"] = [f"# Of {first!r}.", *lines, f"return {text}"]
     return _assemble(["\n    ".join([f"def {name}({listed}):", *body]) for name, body in functions.items()])
 
 

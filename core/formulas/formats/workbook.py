@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ...expressions.tree import call, evaluate
+from ...expressions.tree import evaluate
 from ...tables.dates import to_datetime
 from ...tables.table import Column, Table
 from ..programs import Program, list_answers
@@ -67,7 +67,7 @@ def _compute_columns(program: Program, table: Table) -> list[tuple[str, list[str
         values = dict(
             zip([*program.inputs, *(name for name, _ in program.steps)], [*points.T, *steps], strict=True)
         )
-        chances = evaluate(call("sigmoid", program.logit), values)
+        chances = evaluate(program.express_probability(program.logit), values)
         columns.append((f"probability of {program.labels[0]}", chances.tolist()))
     columns += [(name.strip(), step.tolist()) for (name, _), step in zip(program.steps, steps, strict=True)]
 

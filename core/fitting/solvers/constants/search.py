@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -50,7 +51,11 @@ def fit_constants(problem: Problem, model: FormulaModel) -> Iterates:
     linear = find_linear(model) if model.output_count == 1 else []
     if (is_open.any() or not math.isfinite(step.merit)) and model.output_count == 1:
         sample = Projection(
-            model, objective.features[:, rows], targets[:, rows], objective.weights[rows], linear
+            replace(model, threshold=0.5),
+            objective.features[:, rows],
+            targets[:, rows],
+            objective.weights[rows],
+            linear,
         )
         # Starts at which the formula has no value are of no use.
         given = np.where(is_open, np.nan, parameters) if is_open.any() else np.full(len(free), np.nan)
