@@ -9,7 +9,6 @@ from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from .. import limits
 from ..errors import InputError
@@ -94,11 +93,11 @@ def note_reading(reading: Reading) -> None:
     note_list(f"Lines that can't be read, and are left out: {len(skipped):,}", skipped)
 
 
-def read_file(options: Namespace, base: ReadOptions | None = None, **more: Any) -> Reading:
+def read_file(options: Namespace, base: ReadOptions | None = None) -> Reading:
     """Read the table `options.file`, noting how it was read and what was left out."""
     data = read_bytes(options.file, limits.FILE_BYTES)
     try:
-        reading = read_table(data, replace(choose_reading(options, base), **more), make_progress())
+        reading = read_table(data, choose_reading(options, base), make_progress())
     except AmbiguousTable as error:
         raise InputError(f"{error} Use {_SETTLED_BY.get(error.option, f'--{error.option}')}") from None
     note_reading(reading)

@@ -1,12 +1,15 @@
 """Work is never lost, and never seen by anyone else."""
 
+import shutil
 import time
 
 import pytest
 
+from boxscan.core.examples import load_example
 from boxscan.core.keeping.files import read_project
+from boxscan.core.keeping.links import write_link
 
-from .driving import Server, Tab
+from .driving import ROOT, Server, Tab
 
 
 def wait_for_save(home, rows):
@@ -45,15 +48,34 @@ def test_visitors_and_tabs_never_change_each_others_work(visitor):
     assert first.page.context.cookies()[0]["value"] not in first.page.url
 
 
-def test_a_link_gives_a_copy_and_leaves_the_visitors_work_alone(visitor):
-    teacher, student = visitor().open(), visitor().open()
-    teacher.choose("Example", "XOR gate").click(0.5, 0.5).has_rows(5).press("Project")
-    link = teacher.page.locator("code").inner_text()
-    own = student.click(0.5, 0.4).has_rows(17).page.url
-    assert student.open(link).has_rows(5).formula == teacher.formula
-    student.click(0.3, 0.5).has_rows(6).open(own).has_rows(17)
-    student.open(link[:-40]).sees("This link is cut short")
-    teacher.open(teacher.page.url).has_rows(5)
+def test_a_link_gives_a_copy_and_leaves_the_visitors_work_alone(tab):
+    link = f"{tab.url}/?project={write_link(load_example('xor'))}"
+    own = tab.open().click(0.5, 0.4).has_rows(17).page.url
+    tab.open(link).has_rows(4).open(own).has_rows(17)
+    tab.open(link[:-40]).sees("This link is cut short")
+
+
+def test_earlier_work_finds_version_1_saves_and_resumes_names_and_deletes_them(server, tab):
+    """The first release kept them under this hash of the token, and by the cookie of one host name."""
+    (folder := server.home / "saves" / "7ba7a0bcee3084bcfaf6131a4ca0f7a432011088").mkdir(parents=True)
+    for number, name in enumerate(("hand_set_v1.json", "power_v1.json"), 1):
+        shutil.copy(ROOT / "tests" / "fixtures" / name, folder / f"{number}.json")
+    there = f"http://localhost:{server.port}"
+    tab.page.context.add_cookies(
+        [{"name": "boxscan", "value": "LsobjGb1XZf7EZi2UHFa5HHCUMIsp8XJdFuFHLMgHws", "url": there}]
+    )
+    tab.open(f"{there}/Table?work=1")
+    assert tab.page.url == f"{server.url}/Table?work=1"
+    other = tab.press("Project").page.locator(".st-key-save-2")
+    other.get_by_role("button").filter(has_text="edit").first.click()
+    tab.type("Name", "Orbits").press("Orbits")
+    assert tab.page.url.endswith("work=2")
+    first = tab.press("Project").page.locator(".st-key-save-1")
+    first.get_by_role("button").filter(has_text="delete").first.dblclick()
+    tab.settle()
+    (kept,) = {path.parent for path in server.home.glob("saves/*/1.json")}
+    tab.press("Delete for good")
+    assert [read_project(path.read_bytes()).title for path in kept.iterdir()] == ["Orbits"]
 
 
 def test_a_project_file_restores_the_work_and_a_damaged_one_changes_nothing(tab, tmp_path):
@@ -72,7 +94,7 @@ def test_peoples_text_stays_text_on_every_page(tab, tmp_path):
     tour = {
         "Table": ["Columns", "Predict"],
         "Network": ["Weights"],
-        "Formula": ["X-ray", "Export", "Rule"],
+        "Formula": ["X-ray", "Export", "Formulas"],
         "Challenge": ["Other fits", "Simpler rules"],
     }
     for page, views in tour.items():

@@ -28,7 +28,6 @@ class Arrival:
     """What came with the address: a share `link`, or the title and content of a `table` to import."""
 
     link: str = ""
-    is_resumed: bool = False
     table: tuple[str, bytes] | None = None
 
 
@@ -120,9 +119,17 @@ def _begin_session(tab: StreamlitTab) -> Session:
 def sync_address(session: Session) -> None:
     """Open a shared link once, and keep only the save's number in the address, for a reload to find."""
     arrival = session.state(Arrival)
+
+    def open_link() -> None:
+        if session.autosave.open_link(arrival.link):
+            st.toast(
+                "This is your earlier work on this link. To start over, delete it in the Project menu.",
+                duration="infinite",
+            )
+
     if (packed := st.query_params.get("project")) and packed != arrival.link:
         arrival.link = packed
-        session.attempt(lambda: setattr(arrival, "is_resumed", session.autosave.open_link(packed)))
+        session.attempt(open_link)
     for name in {"project", "open", "bring"} & set(st.query_params):
         del st.query_params[name]
     if st.query_params.get("work") != (number := str(session.autosave.number)):
