@@ -51,7 +51,9 @@ def read_values(
 
     Unless `strict`, a cell that makes sense only with the other decimal mark is read with that one.
     """
-    values = np.array([read_number(cell, decimal) if cell else None for cell in cells], float)
+    values = _read_plain_numbers(cells) if decimal == "." else None
+    if values is None:
+        values = np.array([read_number(cell, decimal) if cell else None for cell in cells], float)
     words, mixed = {}, False
     for row in np.flatnonzero(np.isnan(values)).tolist():
         if cells[row] and not is_missing(cells[row]):
@@ -63,6 +65,14 @@ def read_values(
     if mixed:
         require_no_doubt(cells, lines, ".,")
     return values + 0.0, words
+
+
+def _read_plain_numbers(cells: list[str]) -> Array | None:
+    """Several times faster, for the usual column that holds nothing else. Python alone reads 1_0 as 10."""
+    try:
+        return None if "_" in "".join(cells) else np.array([float(cell or "nan") for cell in cells])
+    except ValueError:
+        return None
 
 
 def require_no_doubt(cells: list[str], lines: list[int], marks: str, unit: str = "line") -> None:

@@ -75,7 +75,7 @@ def settle_order(
             days[(is_month_first > is_day_first).argmax()],
         )
         message = f"{name} mixes orders, as in {quote(first)} and {quote(second)}. Correct it, or choose one."
-        raise AmbiguousTable(message, "date_order")
+        raise AmbiguousTable(message, "date_order", ("dmy", "mdy"))
     proven = {found[0] for found in possible.values() if len(found) == 1} & {*orders} - {"ymd"}
     if len(proven) == 1:
         return proven.pop()
@@ -86,7 +86,7 @@ def settle_order(
         if len(readings) > 1:
             choices = " or ".join(map(spell_date, readings))
             raise AmbiguousTable(
-                f"In {name}, {quote(day)} could be {choices}. Choose the date order.", "date_order"
+                f"In {name}, {quote(day)} could be {choices}. Choose the date order.", "date_order", orders
             )
     # All are like 1/1/2020, and leave the order of later dates open.
     return "ymd" if all(re.search(r"\d{4}", day) for day in days) else orders[0]

@@ -37,11 +37,14 @@ class ReadOptions:
 
 
 class AmbiguousTable(InputError):
-    """The file can be read in two ways. `option` is the field of `ReadOptions` that settles it."""
+    """The file can be read in two ways. `option` is the field of `ReadOptions` that settles it.
 
-    def __init__(self, message: str, option: str) -> None:
+    `choices` are the values of it that make sense, if not all do.
+    """
+
+    def __init__(self, message: str, option: str, choices: tuple[str, ...] = ()) -> None:
         super().__init__(message)
-        self.option = option
+        self.option, self.choices = option, choices
 
 
 class SkippedLine(NamedTuple):

@@ -14,7 +14,7 @@ from boxscan.core.shared_types import Progress
 from boxscan.core.tables.dates import ORDERS
 from boxscan.core.tables.formats.delimited import DELIMITERS
 from boxscan.core.tables.reading import AmbiguousTable, Reading, ReadOptions, read_table
-from boxscan.core.tables.table import Table
+from boxscan.core.tables.table import Column, Table
 
 from ..shared.state import Session, read_widget
 from ..shared.widgets import bound, compute, plain, resume, show_error
@@ -28,6 +28,7 @@ _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
     "encoding": ("Encoding", {name: name for name in _ENCODINGS}),
 }
 PREVIEW_ROWS = 200
+_SHORT, _WIDEST = 8, 400  # characters, and pixels
 
 
 @dataclass
@@ -99,7 +100,8 @@ def take_file(session: Session, key: str, options: ReadOptions) -> Reading | Non
         if isinstance(outcome, AmbiguousTable):
             st.warning(plain(str(outcome)), icon=":material/help:")
             with st.container(horizontal=True):
-                for value, text in choices[outcome.option][1].items():
+                answers = choices[outcome.option][1]
+                for value, text in ((value, answers[value]) for value in outcome.choices or answers):
                     st.button(
                         text, key=f"{key} answer {text}", on_click=intake.choose, args=(outcome.option, value)
                     )
@@ -120,12 +122,18 @@ def take_file(session: Session, key: str, options: ReadOptions) -> Reading | Non
     return reading
 
 
+def _measure_width(column: Column) -> int | None:
+    """In pixels. The grid sizes a column by its first few cells, and would clip a long one further down."""
+    longest = max(map(len, column.labels), default=0)
+    return min(_WIDEST, 20 + 8 * max(longest, len(column.name))) if longest > _SHORT else None
+
+
 def show_preview(table: Table, height: int = 230) -> None:
     shown = table.take(slice(PREVIEW_ROWS))
     frame = pd.DataFrame({str(index): column.labels for index, column in enumerate(shown.columns)})
     config = {
         str(index): st.column_config.TextColumn(
-            column.name, alignment="right" if column.is_numeric else "left"
+            column.name, width=_measure_width(column), alignment="right" if column.is_numeric else "left"
         )
         for index, column in enumerate(shown.columns)
     }

@@ -11,10 +11,11 @@ from boxscan.core.project import Project
 from boxscan.core.reports import count
 from boxscan.core.tables.reading import Reading, parse_typed_number
 from boxscan.core.tables.table import Cell, Column, Table
+from boxscan.core.trust import describe_trust
 
 from ..shared.project_menu import download_table
 from ..shared.state import Session
-from ..shared.status import show_if_unsettled, show_trust
+from ..shared.status import show_if_unsettled
 from ..shared.widgets import compute, plain, preference, show_notes
 from .intake import PREVIEW_ROWS, show_preview, take_file
 
@@ -31,7 +32,7 @@ def show_predictions(session: Session) -> None:
         if answer := compute("the answer", lambda _: _answer_typed(project, texts)):
             _show_answer(project, answer)
     with st.container():
-        show_trust(project)
+        show_notes(describe_trust(project))
     st.markdown("##### Many rows")
     reading = take_file(session, "predict", expect_inputs(project))
     if reading and (answers := compute("the answers", lambda _: _answer_file(project, reading))):
@@ -45,6 +46,7 @@ def _ask_for_input(project: Project, at: int) -> str:
     options = {"key": f"new {encoding.kind} {name}", "width": 150}
     if encoding.is_category:
         labels = {label: label or "(blank)" for label in project.table[name].levels[0]}
+        typical = "" if project.table[name].blank.mean() > 0.5 else typical
         return preference(
             st.selectbox, plain(name), typical, options=list(labels), format_func=labels.get, **options
         )
