@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from boxscan.core.tables.roles import Roles
 from boxscan.core.tables.samples import Samples
 
 ALLOWED = {"abs": abs, "max": max, "min": min} | {
-    name: getattr(math, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tanh")
+    name: getattr(math, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "tanh")
 }
 
 
@@ -79,6 +80,10 @@ def draw_graph(seed, classes, activations=("pass", "square", "cube")):
     return model, points
 
 
+def find_exact(rule):
+    return next(formula for formula in rule.choices if formula.exact)
+
+
 def read_article(weights):
     project = load_example("cubic")
     model = project.model.with_weights(weights, others=0.0)
@@ -111,8 +116,8 @@ def test_the_cubic_design_can_spell_out_any_cubic():
 def test_the_formula_of_a_random_polynomial_graph_matches_the_network(seed, classes):
     model, points = draw_graph(seed, classes)
     readout, scores, answers = read(model, points), model.scores(points), model.predict(points)
-    assert readout.exact
     for index, rule in enumerate(readout.rules):
+        rule = replace(rule, formula=find_exact(rule))
         wanted = scores[:, index] - (np.delete(scores, index, axis=1).max(axis=1) if classes > 2 else 0)
         unrounded = run_printed(rule.formula.unrounded, model, points)
         assert np.abs(unrounded - wanted).max() <= 1e-9 * np.abs(scores).max()
@@ -128,7 +133,7 @@ def test_the_formula_of_a_random_polynomial_graph_matches_the_network(seed, clas
 def test_the_text_that_people_read_is_the_rule_that_was_checked():
     for seed in range(20):
         model, points = draw_graph(seed, 2)
-        formula = read(model, points).rules[0].formula
+        formula = find_exact(read(model, points).rules[0])
         left, sign, right = re.split(" ([<>]) ", formula.text.removeprefix("B when "))
         columns = dict(zip(model.inputs, points.T, strict=True))
         left, right = (evaluate(parse_expression(side, model.inputs), columns) for side in (left, right))
@@ -153,8 +158,8 @@ def test_rounding_keeps_a_row_that_is_very_close_on_its_side():
     ("terms", "text"),
     [
         ([[1, 2, 1e-17], [1, -1e-17, 2]], "target = a² + b²"),
-        ([[2, 1 / 3, 0]], "target = 2a^(1/3)"),
-        ([[1, 1.5, -1], [2, 1.5, -1], [0, 3, 3]], "target = 3a^1.5·b⁻¹"),
+        ([[2, 1 / 3, 0]], "target = 2·cbrt(a)"),
+        ([[1, 1.5, -1], [2, 1.5, -1], [0, 3, 3]], "target = 3a^1.5/b"),
     ],
 )
 def test_a_power_sum_reads_as_its_terms(terms, text):
@@ -185,7 +190,7 @@ def test_the_formula_sees_through_derived_inputs(derived, text):
 
 
 def test_a_node_that_is_cut_off_leaves_the_network_exact():
-    model = build_network("2:square", "xy", 2).with_node(3, "tanh")
+    model = build_network("2:square", "xy", 2).with_node(3, "tan", "tanh")
     model = model.with_weights({"B1→B3": 1, "B1→B4": 1, "B3→B5": 1, "B5 bias": -4}, others=0.0)
     readout = read(model, np.random.default_rng(0).uniform(-4, 4, (60, 2)))
     assert readout.exact and readout.rules[0].formula.text == "B when x² > 4"

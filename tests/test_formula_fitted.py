@@ -1,7 +1,5 @@
 """Formulas that are fitted to a network's answers."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -11,7 +9,6 @@ from boxscan.core.expressions.tree import evaluate
 from boxscan.core.fitting.driver import fit
 from boxscan.core.fitting.settings import Settings
 from boxscan.core.formulas.readout import ENOUGH, read_formula
-from boxscan.core.formulas.search.sketches import KINDS, Factor, Sketch
 from boxscan.core.models.designs import build_model
 from boxscan.core.tables.samples import Samples
 
@@ -57,7 +54,7 @@ def test_a_curve_comes_back_in_its_own_form(form, center, units):
     for seed in range(5):
         points = np.random.default_rng([seed, center[0]]).uniform(-5, 5, (400, 2))
         formula = (
-            train(center + units * points, CURVES[form](*points.T) > 0, 2, seed=seed)[1].rules[0].closest
+            train(center + units * points, CURVES[form](*points.T) > 0, 2, seed=seed)[1].rules[0].formula
         )
         said = evaluate(formula.expression, dict(zip("xy", (center + units * SQUARE).T, strict=True))) > 0
         forms.append(formula.form if formula.agreement >= ENOUGH else None)
@@ -70,7 +67,7 @@ def test_a_spiral_gets_no_formula():
     readout = read_example("spirals")
     assert readout.rules[0].formula and not readout.is_good
     assert "No short formula" in readout.text
-    assert len(readout.rules[0].ladder) >= 3
+    assert len(readout.rules[0].choices) >= 3
 
 
 def test_every_rung_reports_the_agreement_and_the_rows_that_a_second_count_finds():
@@ -78,8 +75,8 @@ def test_every_rung_reports_the_agreement_and_the_rows_that_a_second_count_finds
     points = random.uniform(-5, 5, (300, 2))
     model, readout = train(points, CURVES["cubic"](*points.T) > 0, 2)
     near = points.repeat(20, axis=0) + random.normal(size=(6_000, 2)) * 0.1 * points.std(axis=0)
-    assert len(readout.rules[0].ladder) >= 3
-    for formula in readout.rules[0].ladder:
+    assert len(readout.rules[0].choices) >= 3
+    for formula in readout.rules[0].choices:
         both, weights = np.vstack([points, near]), np.repeat([20, 1], [300, 6_000])
         answers = model.predict(both)
         agrees = (run_printed(formula.expression, model, both) > 0) == answers
@@ -108,8 +105,8 @@ def test_ignoring_a_rare_class_scores_badly():
     is_rare = np.hypot(*points.T) < 0.65
     model, readout = train(points, is_rare, 2)
     rule = readout.rules[0]
-    assert is_rare.mean() < 0.03 and next(f for f in rule.choices if f.form == "line").agreement < 0.8
-    assert (run_printed(rule.closest.expression, model, points[is_rare]) > 0).all()
+    assert is_rare.mean() < 0.03 and rule.choices[0].form == "constant" and rule.choices[0].agreement == 0
+    assert (run_printed(rule.formula.expression, model, points[is_rare]) > 0).all()
 
 
 @pytest.mark.parametrize(
@@ -123,7 +120,7 @@ def test_ignoring_a_rare_class_scores_badly():
         (lambda x: abs(x - 1), -3, "|x - 1|"),
         (lambda x: 10 / (1 + np.exp(2 - 2 * x)), -3, "5·tanh(x - 1) + 5"),
         (lambda x: np.exp(-x * x / 2), -3, "exp(-0.5x²)"),
-        (lambda x: 8 * x / (x + 1.5), 0, "-12/(x + 1.5) + 8"),
+        (lambda x: 8 * x / (x + 1.5), 0, "8x/(x + 1.5)"),
     ],
 )
 def test_a_numeric_function_comes_back_with_its_r_squared(function, low, text):
@@ -199,28 +196,6 @@ def test_row_order_does_not_change_the_formula():
     assert (
         read_formula(model, backward, roles_for(model)).rules[0].formula.text == readout.rules[0].formula.text
     )
-
-
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "plain"])
-def test_the_slopes_of_each_kind_of_term_match_finite_differences(kind):
-    points = np.linspace(1, 3, 9)[None]
-    sketch = Sketch.of({}, np.zeros(1)).with_factor(0, kind, 0.3, 0.4)
-    sketch = replace(sketch, coefficients=np.array([1.7]))
-    steps = 1e-6 * np.eye(len(sketch.numbers))
-    moved = np.array(
-        [[sketch.with_numbers(sketch.numbers + s).evaluate(points) for s in d] for d in (steps, -steps)]
-    )
-    assert sketch.jacobian(points) == pytest.approx((moved[0] - moved[1]) / 2e-6, abs=1e-6)
-
-
-def test_moving_a_sine_by_quarter_turns_keeps_its_values():
-    points = np.linspace(-3, 3, 9)[None]
-    sine = Sketch(((Factor(0, "sin", 1),),), np.array([1.7]), np.zeros(3))
-    for shift in range(-6, 7):
-        sketch = replace(sine, inner=np.array([0, shift, 1.3]))
-        moved = sketch.rephased(np.zeros(1))
-        assert moved.evaluate(points) == pytest.approx(1.7 * np.sin(1.3 * (points[0] - shift)))
-        assert abs(1.3 * moved.inner[1]) <= np.pi / 4
 
 
 def test_rows_in_a_line_get_the_tilt_of_the_drawn_boundary():

@@ -12,7 +12,7 @@ from boxscan.core.fitting.driver import fit
 from boxscan.core.fitting.metrics import measure_mse
 from boxscan.core.fitting.selection.power_terms import choose_terms
 from boxscan.core.fitting.settings import Settings
-from boxscan.core.fitting.solvers.power.search import find_whole_number_columns
+from boxscan.core.fitting.solvers.power_sum import find_whole_number_columns
 from boxscan.core.models.power_sum import PowerSum
 from boxscan.core.tables.samples import Samples
 from tests.benchmarks.power_tasks import draw_task, is_recovered

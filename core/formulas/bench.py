@@ -3,17 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from ..expressions.tree import Call, Expression, Number, Variable, evaluate
 from ..models.model import Model
 from ..models.network import Network
-from ..models.power_sum import PowerSum
+from ..models.predictor import Predictor
 from ..shared_types import Array
 from .formatting import Formula
 from .polynomials import collapse
 from .probes import Probes, Space, lay_probes
-from .search.sketches import Factor, Sketch, find_fraction
+from .sketches import Sketch
 
 
 class Bench:
@@ -23,18 +21,18 @@ class Bench:
     and then checked on other points, the `checking` probes.
     """
 
-    def __init__(self, model: Model, rows: Probes, origin: Mapping[str, float]) -> None:
+    def __init__(self, model: Predictor, rows: Probes, origin: Mapping[str, float]) -> None:
         self.model, self.rows = model, rows
-        self.scores: list[Sketch] = []
-        if isinstance(model, PowerSum):
-            self.space = Space.around(model.inputs, rows.columns, {})
-            self.scores = [_sketch_power_sum(model)]
-        else:
-            assert isinstance(model, Network)
-            space = Space.around(model.inputs, rows.columns, origin)
-            found = collapse(model, (space.middle + space.origin).tolist())
-            self.space = replace(space, extras=tuple(found[1]) if found else model.derived)
-            self.scores = [Sketch.of(score, self.space.middle) for score in found[0]] if found else []
+        self.is_formula = isinstance(model, Model) and not isinstance(model, Network)
+        space = Space.around(model.inputs, model.encoder.fill(rows.columns.T).T, origin)
+        extras: list[Expression] = [
+            e for e in model.encoder.expressions(model.inputs) if not isinstance(e, Variable)
+        ]
+        found = None
+        if isinstance(model, Network):
+            found, extras = collapse(model, (space.middle + space.origin).tolist()), [*extras, *model.derived]
+        self.space = replace(space, extras=tuple(found[1] if found else extras))
+        self.scores = [Sketch.of(score, self.space.middle) for score in found[0]] if found else []
         self.working, self.checking = lay_probes(model, rows, self.space, whole_box=bool(self.scores))
         self.points = self.space.place(self.working.columns)
         self.named = dict(zip(model.inputs, self.checking.columns, strict=True))
@@ -63,23 +61,3 @@ class Bench:
         values = self.evaluate(formula.expression) if values is None else values
         agreement, differing = self.checking.compare(values, chosen)
         return replace(formula, agreement=agreement, differing=differing)
-
-
-def _sketch_power_sum(model: PowerSum) -> Sketch:
-    """Terms with equal exponents are merged. An exponent that is a small fraction stays as it is."""
-    merged: dict[tuple[float, ...], float] = {}
-    constant = [float(model.parameters[-1]), *[0.0] * len(model.inputs)]
-    for coefficient, *exponents in [*model.terms.tolist(), constant]:
-        key = tuple(round(exponent, 13) for exponent in exponents)
-        merged[key] = merged.get(key, 0.0) + coefficient
-    merged = {exponents: coefficient for exponents, coefficient in merged.items() if coefficient}
-    inner, terms, loose = [0.0] * len(model.inputs), [], []
-    for powers in merged:
-        term = []
-        for variable, exponent in enumerate(powers):
-            if exponent:
-                term.append(Factor(variable, "power", len(inner)))
-                loose += [len(inner) + 1] * (find_fraction(exponent) is None)
-                inner += [0.0, exponent]
-        terms.append(tuple(term))
-    return Sketch(tuple(terms), np.array(list(merged.values()), float), np.array(inner), tuple(loose))

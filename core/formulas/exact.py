@@ -5,15 +5,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..expressions.tree import subtract
+from ..expressions.tree import Expression, subtract
+from ..models.formula import FormulaModel
+from ..models.power_sum import PowerSum
+from ..shared_types import Array
 from ..tables.samples import Samples
 from .bench import Bench
-from .digits import to_digits
-from .formatting import Formula, express, nest, phrase_constant, phrase_number, phrase_rule, phrase_scores
+from .digits import find_divisor, propose, to_digits
+from .formatting import (
+    Formula,
+    express,
+    nest,
+    phrase_constant,
+    phrase_expression,
+    phrase_logit,
+    phrase_number,
+    phrase_rule,
+    phrase_scores,
+)
 from .polynomials import combine
 from .probes import FAR, Goal
 from .rounding import round_sketch
-from .search.sketches import Sketch
+from .search.power_sums import to_form
+from .search.regression import Slack, fit_form
+from .search.simplifying import shorten
+from .search.targets import Target
+from .search.writing import express as express_fit
+from .sketches import Sketch
 
 _ALLOWANCE = 0.002  # the agreement that rounding may cost
 _MOST_RIVAL_TERMS = 60
@@ -21,6 +39,10 @@ _MOST_RIVAL_TERMS = 60
 
 def read_exact(bench: Bench, samples: Samples, labels: Sequence[str]) -> list[Formula]:
     """A formula for each label, or none at all. Of two classes, only the positive one has a label."""
+    if isinstance(bench.model, PowerSum):
+        return _read_power_sum(bench, bench.model, samples, labels[0])
+    if isinstance(bench.model, FormulaModel):
+        return _read_constants(bench, bench.model, samples, labels)
     if not bench.scores:
         return []
     whole = [express(score, bench.space) for score in bench.scores]
@@ -39,22 +61,86 @@ def read_exact(bench: Bench, samples: Samples, labels: Sequence[str]) -> list[Fo
             bench.check(formula, k, scores[k] - np.where(scores[k] == best, runner_up, best))
             for k, formula in enumerate(formulas)
         ]
-    return [
-        replace(formula, unrounded=subtract(whole[k], nest("max", whole[:k] + whole[k + 1 :])))
-        for k, formula in enumerate(formulas)
-    ]
+    return [replace(formula, unrounded=_find_lead(whole, k)) for k, formula in enumerate(formulas)]
+
+
+def _find_allowance(bench: Bench, samples: Samples) -> float:
+    """The share of a number's variance that rounding may cost. It should vanish beside the model's own
+    error."""
+    answers, targets = bench.rows.answers, samples.targets[np.isin(samples.rows, bench.rows.rows)]
+    error = float(np.nan_to_num(np.mean((answers - targets) ** 2) / answers.var(), nan=0.0))
+    return min(max(error / 1000, 1e-13), 1e-4)
 
 
 def _read_number(bench: Bench, samples: Samples, label: str) -> Formula:
-    answers, targets = bench.rows.answers, samples.targets[np.isin(samples.rows, bench.rows.rows)]
-    # Rounding should vanish beside the model's own error, however small that is.
-    error = float(np.nan_to_num(np.mean((answers - targets) ** 2) / answers.var(), nan=0.0))
-    goal, allowance = (
-        Goal.of_numbers(bench.points, bench.working.answers),
-        min(max(error / 1000, 1e-14), 1e-4),
+    goal = Goal.of_numbers(bench.points, bench.working.answers)
+    sketch = round_sketch(
+        bench.scores[0], bench.space, goal, _find_allowance(bench, samples), is_equation=False
     )
-    sketch = round_sketch(bench.scores[0], bench.space, goal, allowance, is_equation=False)
     return phrase_number(sketch, bench.space, label)
+
+
+def _read_power_sum(bench: Bench, model: PowerSum, samples: Samples, label: str) -> list[Formula]:
+    probes = bench.working
+    target = Target(
+        dict(zip(model.inputs, probes.columns, strict=True)), probes.answers, np.ones(len(probes.answers))
+    ).thin(500)
+    fit = fit_form(to_form(model), replace(target, floor=target.floors[-1]), 0)
+    formula = phrase_expression(model.expressions()[0], bench.space, label)
+    if fit:
+        fit = shorten(fit, _find_allowance(bench, samples) * fit.target.spread)
+        formula = phrase_expression(express_fit(fit), bench.space, label)
+    return [replace(bench.check(formula, None), unrounded=model.expressions()[0])]
+
+
+def _read_constants(
+    bench: Bench, model: FormulaModel, samples: Samples, labels: Sequence[str]
+) -> list[Formula]:
+    """A formula keeps its form, and its free constants are cut to the digits that matter."""
+    points = bench.working.columns[:, :: bench.working.columns.shape[1] // 500 + 1].T
+    evaluator, free = model.evaluator(model.features(points)), np.flatnonzero(~model.locked)
+    scores = evaluator.forward(model.parameters).copy()
+    # Where the numbers span decades, the small ones have a say too.
+    sizes = (
+        np.minimum(scores.std(), 10 * np.abs(scores))
+        if scores.min() * scores.max() > 0 and not model.classes
+        else scores.std()
+    )
+    roots = np.ones_like(scores) / (sizes + 1e-10 * np.abs(scores).max() + 1e-300)
+    slack = Slack(evaluator.jacobian(roots)[free], model.parameters[free])
+    allowance, parameters = (
+        1e-5 if model.classes else _find_allowance(bench, samples),
+        model.parameters.copy(),
+    )
+
+    def accepts(numbers: Array) -> bool:
+        parameters[free] = numbers
+        return bool(np.mean(((evaluator.forward(parameters) - scores) * roots) ** 2) <= allowance)
+
+    for index in np.argsort(slack.measure_rises(0.0)).tolist():
+        value = float(slack.numbers[index])
+        if not slack.settle(
+            index, (p for p in propose(value, is_fraction=False) if not find_divisor(p)), accepts
+        ):
+            slack.pin(index, to_digits(value, 10))
+    parameters[free] = slack.numbers
+    formulas = []
+    for k, label in enumerate(labels):
+        chosen = k if model.classes > 2 else model.classes // 2 or None
+        lead, whole = (
+            _find_lead(each.expressions(), k) for each in (model.with_parameters(parameters), model)
+        )
+        formula = (phrase_logit if model.classes else phrase_expression)(lead, bench.space, label)
+        formulas.append(replace(bench.check(formula, chosen), unrounded=whole))
+    return formulas
+
+
+def _find_lead(scores: list[Expression], chosen: int) -> Expression:
+    return (
+        subtract(scores[chosen], nest("max", scores[:chosen] + scores[chosen + 1 :]))
+        if scores[1:]
+        else scores[0]
+    )
 
 
 def _read_sides(bench: Bench, chosen: int, label: str, allowance: float) -> Formula:

@@ -1,164 +1,182 @@
-"""Formulas for a model that has no short one of its own: climb the ladder until one agrees."""
+"""Formulas that are fitted to a model's answers, for a model that has no short one of its own."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..expressions.tree import Expression, Variable
+from ..shared_types import Array
 from .bench import Bench
-from .formatting import Formula, phrase_constant, phrase_number, phrase_rule
-from .probes import ENOUGH, Goal
+from .formatting import Formula, phrase_constant, phrase_expression, phrase_rule
+from .probes import ENOUGH, FAR, Goal, Space
 from .rounding import round_sketch
-from .search.ladder import Ladder
-from .search.pruning import prune
-from .search.regression import polish
-from .search.walls import Draft
+from .search.boundaries import (
+    Monomial,
+    build_walls,
+    find_bends,
+    guess_owners,
+    measure_monomials,
+    select_polynomials,
+)
+from .search.finding import find_laws
+from .search.selecting import Sum
+from .search.simplifying import shorten
+from .search.targets import Meter, Target
+from .search.writing import express
+from .sketches import Sketch
 
 _ALLOWANCE = 0.005  # the agreement that rounding may cost
-_MOST_LEADING = 6
-_WORTH_POLISHING = ENOUGH - 0.02
-_WORTH_ROUNDING = ENOUGH - 0.006
+_CLOSE = 0.993  # an agreement that leaves nothing to look for
+_MOST_POINTS = 1_500
+_EVIDENCE = 400  # the probes count as so many rows, since the model itself is only so sure
+_LAW_POINTS = 120
+_FINISHED = 4
+_STRAYING = 0.1
 
 
-def rank_inputs(bench: Bench) -> tuple[list[int], list[int]]:
-    """The inputs that vary, and the few of them that move the scores the most."""
-    columns = bench.working.columns
-    varying = np.flatnonzero(np.ptp(columns, axis=1) > 0).tolist()
-    if len(varying) <= _MOST_LEADING:
-        return varying, varying
-    points = columns[:, :: columns.shape[1] // 150 + 1].T
-    scores, effects = bench.model.scores(points), {}
-    for variable in varying:
-        mixed = points.copy()
-        mixed[:, variable] = np.roll(points[:, variable], len(points) // 2)
-        effects[variable] = float(np.nansum(np.abs(bench.model.scores(mixed) - scores)))
-    return varying, sorted(varying, key=effects.__getitem__)[-_MOST_LEADING:]
+def rate(agreement: float, size: int) -> float:
+    """Lower is better. One more term has to remove a fifth of the disagreement, and the last 1% hardly
+    counts."""
+    return math.log(1.01 - agreement) + 0.2 * size
 
 
-def read_fitted(
-    bench: Bench, inputs: tuple[list[int], list[int]], chosen: int | None, label: str
-) -> list[Formula]:
-    """The best formula of each form, up to the first that agrees. `inputs` are from `rank_inputs`."""
-    probes, classes, rivals = bench.working, bench.model.classes, None
-    if chosen is None:
-        goal = Goal.of_numbers(bench.points, probes.answers)
-    elif (is_inside := probes.answers == chosen).all() or not is_inside.any():
+def read_number(bench: Bench, label: str, meter: Meter) -> list[Formula]:
+    probes, model = bench.working, bench.model
+    columns = dict(zip(model.inputs, probes.columns, strict=True))
+    target = Target(columns, probes.answers, np.ones(len(probes.answers)), meter=meter).thin(_LAW_POINTS)
+    fits = (shorten(law.fit) for law in find_laws(model.inputs, model.encoder, target))
+    return [bench.check(phrase_expression(express(fit), bench.space, label), None) for fit in fits]
+
+
+@dataclass(frozen=True, eq=False)
+class _Draft:
+    """A rule before rounding: positive where all its sketches are, or with `is_either`, where any is.
+
+    Each sketch comes with the goal that it has to meet. `straying` is the share of far points that it misses.
+    """
+
+    space: Space
+    parts: Sequence[tuple[Sketch, Goal]]
+    is_either: bool
+    agreement: float
+    straying: float
+
+    @property
+    def size(self) -> int:
+        """A curved term has numbers inside it."""
+        extras = len(self.space.inputs)
+        return sum(len(s.terms) + sum(v >= extras for v in s.variables) for s, _ in self.parts)
+
+
+def read_class(bench: Bench, chosen: int, label: str, meter: Meter) -> list[Formula]:
+    """The few rules that best trade their size against their agreement."""
+    probes = bench.working
+    if (is_inside := probes.answers == chosen).all() or not is_inside.any():
         return [bench.check(phrase_constant(label, holds=bool(is_inside.any())), chosen)]
-    else:
-        goal = Goal.of_class(bench.points, probes, chosen)
-    if chosen is not None and classes > 2:
+    drafts = sorted(_Drafter(bench, chosen, meter).list_drafts(), key=lambda d: rate(d.agreement, d.size))
+    closest = max(drafts, key=lambda draft: draft.agreement - draft.straying)
+    # Rows that lie in a line can't tell a boundary's tilt. The points far from them can.
+    drafts = [draft for draft in drafts if draft.straying < closest.straying + _STRAYING]
+    kept = drafts[: _FINISHED if bench.model.classes == 2 else 2]
+    return [_finish(draft, bench, chosen, label) for draft in dict.fromkeys([*kept, closest])]
+
+
+class _Drafter:
+    """Fits rules for one class on a sample of the working probes, and measures them on all of those."""
+
+    def __init__(self, bench: Bench, chosen: int, meter: Meter) -> None:
+        self.bench, probes = bench, bench.working
+        self.goal = Goal.of_class(bench.points, probes, chosen)
         # Most points lie far from any one of many classes, and a few of those are enough.
-        behind = probes.scores.max(axis=1) - probes.scores[:, chosen]
-        is_kept = behind.argsort().argsort() < is_inside.sum() + 800
-        kept = np.flatnonzero(is_kept | (np.arange(len(behind)) % (len(behind) // 500 + 1) == 0))
-        goal, rivals = goal.taking(kept), probes.answers[kept]
-    ladder, climber = Ladder(bench.space, goal, *inputs, rivals), _Climber(bench, goal, chosen, label)
-    is_brief = classes > 6
-    for drafts in ladder.list_short(is_brief=is_brief):
-        climber.try_rung(drafts)
-        if climber.found and not climber.may_be_imitation:
+        counts = np.bincount(probes.answers == chosen)
+        strides = np.maximum(counts * 2 // _MOST_POINTS, 1)[1 * (probes.answers == chosen)]
+        strides[: np.count_nonzero(probes.places == 0)] = 1 if len(bench.rows.rows) < 500 else strides[0]
+        self.rows = np.flatnonzero(np.arange(len(strides)) % strides == 0)
+        weights = (self.goal.weights * strides)[self.rows]
+        columns = dict(zip(bench.model.inputs, probes.columns[:, self.rows], strict=True))
+        self.target = Target(
+            columns, self.goal.wanted[self.rows], weights * _EVIDENCE / weights.sum(), True, meter
+        )
+
+    def list_drafts(self) -> Iterator[_Draft]:
+        """Ever richer rules, until a short one leaves nothing to look for."""
+        bench, space, target = self.bench, self.bench.space, self.target
+        varying = np.flatnonzero(np.ptp(bench.points[:, bench.working.places != FAR], axis=1) > 0).tolist()
+        varying = [v for v in varying if v >= len(space.inputs) or not bench.model.encoder[v].takes_blanks]
+        plain = [variable for variable in varying if variable < len(space.inputs)]
+        line, points = [(), *((variable,) for variable in varying)], self._center(space)
+        drafts = [
+            self._draft(space, [(found, None)]) for found in select_polynomials(points, line, plain, target)
+        ]
+        yield from drafts
+        best = min(drafts, key=lambda draft: rate(draft.agreement, draft.size))
+        degree = max(map(len, best.parts[0][0].terms))
+        # A product of two inputs can pass for two limits, and a cubic for a sine.
+        is_plain = degree < 2 or (degree == 2 and len(plain) <= 2)
+        if (best.agreement >= _CLOSE and is_plain) or not plain:
+            return
+        lines = measure_monomials(points, line)
+        if bench.model.classes > 2:
+            yield from self._list_walls(lines, bench.working.answers[self.rows], 1, 1)
+            return
+        for side in (1, -1):
+            directions, depths = guess_owners(points[plain], target, side)
+            yield from self._list_walls(lines, directions, side, 4)
+            if len(plain) == 2 and best.agreement < ENOUGH:
+                conic = [*line, *((a, b) for a in plain for b in plain if a <= b)]
+                yield from self._list_walls(measure_monomials(points, conic), depths, side, 1)
+        leaves: list[Expression] = [Variable(space.inputs[variable]) for variable in plain]
+        for bend in (
+            find_bends(leaves, target.thin(_EVIDENCE)) if len(plain) <= 3 and best.agreement > 0.8 else ()
+        ):
+            bent = replace(space, extras=(*space.extras, bend))
+            if np.isfinite(points := self._center(bent))[-1].all():
+                for found in select_polynomials(points, [*line, (len(points) - 1,)], (), target):
+                    yield self._draft(bent, [(found, None)])
+
+    def _center(self, space: Space) -> Array:
+        points: Array = space.place(self.bench.working.columns[:, self.rows]) - space.middle[:, None]
+        return points
+
+    def _list_walls(
+        self, lines: dict[Monomial, Array], owners: Array, side: int, rounds: int
+    ) -> Iterator[_Draft]:
+        self.target.meter.report("Trying several boundaries")
+        if walls := build_walls(lines, self.target, owners, side, rounds):
+            yield self._draft(self.bench.space, walls, side < 0)
+
+    def _draft(
+        self, space: Space, sums: Sequence[tuple[Sum[Monomial], Array | None]], is_either: bool = False
+    ) -> _Draft:
+        goal = (
+            self.goal
+            if space is self.bench.space
+            else replace(self.goal, points=space.place(self.bench.working.columns))
+        )
+        parts = [
+            (
+                Sketch(found.keys, found.coefficients, space.middle),
+                goal if rows is None else goal.taking(self.rows[rows]),
+            )
+            for found, rows in sums
+        ]
+        values = np.array([sketch.evaluate(goal.points) for sketch, _ in parts])
+        combined = values.max(axis=0) if is_either else values.min(axis=0)
+        return _Draft(
+            space, parts, is_either, goal.measure_agreement(combined), goal.measure_losses(combined)[-2]
+        )
+
+
+def _finish(draft: _Draft, bench: Bench, chosen: int, label: str) -> Formula:
+    """Round and check a draft. If rounding takes it below the mark, round it more gently."""
+    for allowance in (_ALLOWANCE / len(draft.parts), _ALLOWANCE / 10):
+        sketches = [
+            round_sketch(sketch, draft.space, goal, allowance, is_equation=True)
+            for sketch, goal in draft.parts
+        ]
+        formula = bench.check(phrase_rule(sketches, draft.space, label, is_either=draft.is_either), chosen)
+        if not formula.agreement < ENOUGH < draft.agreement:
             break
-    if not climber.found and not is_brief:
-        for drafts in ladder.list_long(max(formula.agreement for formula in climber.best.values())):
-            climber.try_rung(drafts)
-            if climber.found:
-                break
-    elif classes == 2 and climber.may_be_corner:
-        climber.try_instead(ladder.list_walls())
-    return list(climber.best.values())
-
-
-def _polish(draft: Draft) -> Draft:
-    return Draft(tuple((polish(sketch, goal), goal) for sketch, goal in draft.parts), draft.is_either)
-
-
-class _Climber:
-    """Keeps the `best` formula of each form. `found` is the one to show, once one agrees well enough."""
-
-    def __init__(self, bench: Bench, goal: Goal, chosen: int | None, label: str) -> None:
-        self.bench, self.goal, self.chosen, self.label = bench, goal, chosen, label
-        self.best: dict[str, Formula] = {}
-        self.found: Formula | None = None
-
-    @property
-    def may_be_imitation(self) -> bool:
-        """A polynomial can pass for a sine or an exponential that would be as short, and closer."""
-        assert self.found
-        if self.chosen is None:
-            return self.found.agreement < 0.9999 and len(self.bench.space.inputs) <= 2
-        return self.found.form == "cubic" and self.found.agreement < 0.997
-
-    @property
-    def may_be_corner(self) -> bool:
-        """Two limits can pass for a product, which gives the wrong answer where both are crossed at once."""
-        found = self.found
-        return bool(found and found.size >= 4 and found.form in ("absolute value", "hyperbola", "quadratic"))
-
-    def _measure(self, draft: Draft) -> float:
-        return self.goal.measure_agreement(draft.evaluate(self.goal.points))
-
-    def try_rung(self, drafts: list[Draft]) -> None:
-        # A number inside a function buys a little agreement by chance, so it has to buy more than that.
-        rated = [(self._measure(draft), draft) for draft in drafts]
-        rated.sort(key=lambda pair: (1 - pair[0]) * (1.3 if pair[1].parts[0][0].loose else 1.0))
-        for place, (agreement, draft) in enumerate(rated):
-            if self.found and agreement < self.found.agreement:
-                continue
-            if self.chosen is not None and agreement >= _WORTH_POLISHING:
-                draft = _polish(draft)
-                agreement = self._measure(draft)
-            if place and agreement < _WORTH_ROUNDING:
-                continue
-            if self._keep(self._finish(draft, agreement)):
-                return
-
-    def try_instead(self, drafts: list[Draft]) -> None:
-        """Replace the formula that was found with one that agrees well enough and is about as short."""
-        assert self.found
-        # A tilted |x| is two lines, and reads so much better as two conditions that they may be longer.
-        longest = self.found.size + 2 * (self.found.form == "absolute value" and self.found.size > 5)
-        for draft in (_polish(draft) for draft in drafts if self._measure(draft) >= _WORTH_POLISHING):
-            formula = self._finish(draft, self._measure(draft))
-            if formula.agreement >= ENOUGH and formula.size <= longest:
-                self.best.pop(self.found.form, None)
-                self.best[formula.form] = self.found = formula
-                return
-
-    def _keep(self, formula: Formula) -> bool:
-        """Whether `formula` is now the one to show."""
-        found = self.found
-        is_shown = formula.agreement >= ENOUGH
-        if found:
-            share = 1.0 if formula.size < found.size else 0.6
-            if 1 - formula.agreement > share * (1 - found.agreement):
-                return False
-            is_shown = formula.size <= found.size
-            if not is_shown and formula.form == found.form:
-                return False
-        if formula.form not in self.best or formula.agreement > self.best[formula.form].agreement:
-            self.best.pop(formula.form, None)
-            self.best[formula.form] = formula
-        self.found = formula if is_shown else found
-        return is_shown
-
-    def _may_have_idle_terms(self, draft: Draft) -> bool:
-        """Every sketch starts from a line in all the inputs. A plain curve in two of them needs its line."""
-        is_plain_curve = len(self.bench.space.inputs) <= 2 and not draft.parts[0][0].loose
-        return self.bench.model.classes == 2 and (len(draft.parts) > 1 or not is_plain_curve)
-
-    def _finish(self, draft: Draft, agreement: float) -> Formula:
-        """Round and check a draft. If rounding takes it below the mark, round it more gently."""
-        space, is_sides, is_quick = self.bench.space, self.chosen is not None, agreement < _WORTH_ROUNDING
-        if is_sides and not is_quick and self._may_have_idle_terms(draft):
-            draft = prune(draft, self.goal)
-        allowance = _ALLOWANCE / len(draft.parts) if is_sides else min((1 - agreement) / 2 + 2e-5, 0.002)
-        for share in (1.0, 0.1):
-            sketches = [
-                round_sketch(sketch, space, goal, share * allowance, is_equation=is_sides, is_quick=is_quick)
-                for sketch, goal in draft.parts
-            ]
-            if is_sides:
-                formula = phrase_rule(sketches, space, self.label, is_either=draft.is_either)
-            else:
-                formula = phrase_number(sketches[0], space, self.label)
-            formula = self.bench.check(formula, self.chosen)
-            if is_quick or not ENOUGH - 0.008 < formula.agreement < ENOUGH:
-                break
-        return formula
+    return formula

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from ..expressions.tree import (
     Variable,
     add,
     call,
+    count_parts,
+    find_variables,
     multiply,
     power,
     scale,
@@ -27,19 +29,22 @@ from ..expressions.tree import (
 from .digits import find_divisor, to_digits
 from .probes import Space
 from .rounding import find_subject
-from .search.sketches import KINDS, RATED, Factor, Sketch, Term, is_plain
+from .search.writing import count_terms
+from .sketches import Sketch
 
 
 @dataclass(frozen=True)
 class Formula:
     """One formula, exactly as printed. `expression` is positive for its class, or is the prediction.
 
-    `agreement` and `differing` (table rows) are measured on `expression`. `size` counts the terms, and
-    the numbers inside them. An exact formula also has its `unrounded` expression. Where the highest of
-    many scores decides, `score` is the one of this class.
+    `agreement` and `differing` (table rows) compare `expression` with the model. `error` is on rows left out
+    of its fit: the RMS error, or the share of rows wrong. `loss` is their mean squared error or deviance.
+    `size` counts the `terms` and the numbers inside them. An exact formula also has its `unrounded`
+    expression. Where the highest of many scores decides, `score` is the one of this class.
     """
 
     form: str
+    terms: int
     size: int
     expression: Expression
     curve: Curve
@@ -54,11 +59,11 @@ class Formula:
     unrounded: Expression | None = None
     score: Expression | None = None
     error: float | None = None
+    loss: float = math.inf
     logit: Expression | None = None
-
-    @property
-    def terms(self) -> int:
-        return self.size
+    source: Literal["model", "table"] = "model"
+    is_good: bool = True
+    notes: tuple[str, ...] = ()
 
     @property
     def exact(self) -> bool:
@@ -96,57 +101,64 @@ def _center(expression: Expression, space: Space) -> Expression:
     return expression
 
 
-def _express_factor(factor: Factor, sketch: Sketch, space: Space, is_centered: bool) -> Expression:
-    if factor.variable >= len(space.inputs):
-        extra = space.extras[factor.variable - len(space.inputs)]
+def _express_variable(variable: int, sketch: Sketch, space: Space, is_centered: bool) -> Expression:
+    if variable >= len(space.inputs):
+        extra = space.extras[variable - len(space.inputs)]
         return _center(extra, space) if is_centered else extra
-    name, shift = space.inputs[factor.variable], float(sketch.inner[factor.slot])
-    if is_centered and factor.variable < 2:
-        name = "xy"[factor.variable]
-    elif space.origin[factor.variable]:
-        shift = to_digits(shift + space.origin[factor.variable], 14)
-    return KINDS[factor.kind].symbolic(shifted(name, shift), sketch.rate(factor))
+    name, shift = space.inputs[variable], float(sketch.shifts[variable])
+    if is_centered and variable < 2:
+        name = "xy"[variable]
+    elif space.origin[variable]:
+        shift = to_digits(shift + space.origin[variable], 14)
+    return shifted(name, shift)
+
+
+def _order_terms(sketch: Sketch, space: Space) -> list[int]:
+    """The highest terms first and the constant last. Among many inputs, they keep their order of strength."""
+    terms, is_many = sketch.terms, len(space.inputs) > 3
+    return sorted(
+        range(len(terms)), key=lambda at: (not terms[at],) if is_many else (-len(terms[at]), terms[at])
+    )
 
 
 def express(sketch: Sketch, space: Space, *, is_centered: bool = False) -> Expression:
-    """The sum, with the highest terms first and the constant last."""
-    factors = {factor: _express_factor(factor, sketch, space, is_centered) for factor in sketch.factors}
-
-    def rank(pair: tuple[Term, float]) -> tuple[object, ...]:
-        term = pair[0]
-        exponents = sum(sketch.rate(factor) for factor in term if factor.kind in ("plain", "power"))
-        return not term, any(f.kind not in ("plain", "power") for f in term) * -1, -exponents, term
-
+    factors = {
+        variable: _express_variable(variable, sketch, space, is_centered) for variable in sketch.variables
+    }
     parts: list[Expression] = []
-    for term, coefficient in sorted(zip(sketch.terms, sketch.coefficients.tolist(), strict=True), key=rank):
-        product = multiply(power(factors[factor], len(list(run))) for factor, run in groupby(term))
-        if len(term) == 1 and term[0].kind == "inverse":
-            assert isinstance(product, Call)
-            product = call("divide", Number(abs(coefficient)), product.arguments[1])
-            coefficient = math.copysign(1, coefficient)
-        elif term and (divisor := find_divisor(coefficient)):
+    for index in _order_terms(sketch, space):
+        term, coefficient = sketch.terms[index], float(sketch.coefficients[index])
+        product = multiply(power(factors[variable], len(list(run))) for variable, run in groupby(term))
+        if term and (divisor := find_divisor(coefficient)):
             product, coefficient = call("divide", product, Number(divisor)), math.copysign(1, coefficient)
-        part = scale(coefficient, product)
-        parts += part.arguments if isinstance(part, Call) and part.operation == "add" else [part]
+        parts += _list_addends(scale(coefficient, product))
     return add(parts)
+
+
+def _list_addends(expression: Expression) -> tuple[Expression, ...]:
+    return (
+        expression.arguments
+        if isinstance(expression, Call) and expression.operation == "add"
+        else (expression,)
+    )
 
 
 def _fold(sketch: Sketch, space: Space, origin: np.ndarray, subject: int | None) -> Sketch:
     """Move shifts into the constant where they only add clutter, as in (Pounds - 144) + 67."""
-    bent = {factor.variable for term in sketch.terms if len(term) > 1 for factor in term}
-    inner, coefficients, moved = sketch.inner.copy(), sketch.coefficients.tolist(), 0.0
+    bent = {variable for term in sketch.terms if len(term) > 1 for variable in term}
+    shifts, coefficients, moved = sketch.shifts.copy(), sketch.coefficients.tolist(), 0.0
     for index, term in enumerate(sketch.terms):
-        if len(term) != 1 or not is_plain(term) or (variable := term[0].variable) >= len(origin):
+        if len(term) != 1 or (variable := term[0]) >= len(origin):
             continue
         is_bare = abs(coefficients[index]) == 1 or (
             origin[variable] and not find_divisor(coefficients[index])
         )
-        if index == subject or (is_bare and variable not in bent and not inner[variable]):
-            moved -= coefficients[index] * (inner[variable] + origin[variable])
-            inner[variable] = -origin[variable]
+        if index == subject or (is_bare and variable not in bent and not shifts[variable]):
+            moved -= coefficients[index] * (shifts[variable] + origin[variable])
+            shifts[variable] = -origin[variable]
     if not moved:
         return sketch
-    sketch = replace(sketch.with_terms([()]), inner=inner)
+    sketch = Sketch.of({**sketch.polynomial, (): sketch.polynomial.get((), 0.0)}, shifts)
     coefficients, place = sketch.coefficients.copy(), sketch.terms.index(())
     total = float(coefficients[place] + moved)
     coefficients[place] = round(total, 13 - math.floor(math.log10(max(abs(moved), abs(total)))))
@@ -159,7 +171,7 @@ def _compare(sketch: Sketch, space: Space, *, is_centered: bool, times: int = 1)
     sketch = _fold(sketch, space, space.origin * (not is_centered), subject)
     on_left = np.array([bool(term) for term in sketch.terms])
     if subject is None:
-        leader = min(range(len(sketch.terms)), key=lambda i: (-len(sketch.terms[i]), sketch.terms[i]))
+        leader = _order_terms(sketch, space)[0]
     else:
         leader, on_left = subject, np.arange(len(sketch.terms)) == subject
     is_above = bool(sketch.coefficients[leader] > 0)
@@ -174,7 +186,7 @@ def _compare(sketch: Sketch, space: Space, *, is_centered: bool, times: int = 1)
 def _find_multiple(sketch: Sketch, space: Space) -> int | None:
     """The small whole number that clears every fraction from a solved equation, if there is one."""
     values = sketch.coefficients.tolist()
-    if len(values) > 6 or not all(map(is_plain, sketch.terms)) or not max(map(abs, values)) <= 1e6:
+    if len(values) > 6 or not max(map(abs, values)) <= 1e6:
         return None
     if find_subject(sketch, space) is None:
         return None
@@ -189,14 +201,11 @@ def _find_multiple(sketch: Sketch, space: Space) -> int | None:
 
 
 def name_form(sketch: Sketch, *, is_equation: bool, inputs: int) -> str:
-    forms = {KINDS[factor.kind].form for factor in sketch.factors if factor.kind != "plain"}
-    variables = sorted({factor.variable for factor in sketch.factors})
+    variables = sketch.variables
     polynomial = sketch.polynomial
     degree, dimensions = max(map(len, polynomial), default=0), len(variables) + (not is_equation)
     if variables and variables[-1] >= inputs:
-        return "sum with derived inputs"
-    if forms:
-        return forms.pop() if len(forms) == 1 and degree <= 1 else "sum of terms"
+        return "sum of terms"
     if degree != 2:
         return {0: "constant", 1: "line" if dimensions <= 2 else "plane", 3: "cubic"}.get(
             degree, "polynomial"
@@ -212,11 +221,102 @@ def name_form(sketch: Sketch, *, is_equation: bool, inputs: int) -> str:
     )
 
 
-def measure_size(sketch: Sketch) -> int:
-    """The terms, and the numbers inside them."""
-    shifts = {factor.slot for factor in sketch.factors if sketch.inner[factor.slot]}
-    rates = sum(factor.kind in RATED for factor in sketch.factors)
-    return len(sketch.terms) + len(shifts) + rates
+def _measure_size(sketch: Sketch, space: Space) -> int:
+    """How much there is to take in: the terms, and the numbers inside them. A limit on one input is one
+    thing."""
+    if sorted(map(len, sketch.terms)) == [0, 1] and sketch.variables[0] < len(space.inputs):
+        return 1
+    extras = [space.extras[v - len(space.inputs)] for v in sketch.variables if v >= len(space.inputs)]
+    # A product of two differences is hard to read, and says something unexpected where both change sign.
+    products = sum(np.count_nonzero(sketch.shifts[list(set(term))]) > 1 for term in sketch.terms)
+    inner = np.count_nonzero(sketch.shifts[sketch.variables]) + sum(
+        count_parts(extra) // 3 for extra in extras
+    )
+    return len(sketch.terms) + int(inner + products)
+
+
+def _name_expression(expression: Expression) -> str:
+    """What kind of formula it is, going by the operations in it."""
+
+    def list_operations(part: Expression) -> set[str]:
+        return (
+            {part.operation}.union(*map(list_operations, part.arguments)) if isinstance(part, Call) else set()
+        )
+
+    operations, inputs = list_operations(expression), len(find_variables(expression))
+    if not inputs:
+        return "constant"
+    if all(
+        count_parts(part) <= 3 and list_operations(part) <= {"multiply"} and len(find_variables(part)) < 2
+        for part in _list_addends(expression)
+    ):
+        return "line" if inputs == 1 else "plane"
+    if operations <= {"multiply", "divide", "power", "sqrt", "cbrt"}:
+        return "power law"
+    return "sum of terms" if len(_list_addends(expression)) > 2 else "curve" if inputs == 1 else "surface"
+
+
+def phrase_expression(expression: Expression, space: Space, target: str) -> Formula:
+    """A formula for a number that is written already."""
+    plain = Curve(Variable(target), expression)
+    centered = Curve(plain.left, _center(expression, space)) if space.origin.any() else plain
+    wording = (plain.write(), plain.write(LATEX), centered.write(), centered.write(LATEX))
+    terms = count_terms(expression)
+    size = max(terms, (count_parts(expression) + 1) // 3)
+    return Formula(
+        _name_expression(expression), terms, size, expression, replace(plain, label=wording[0]), *wording
+    )
+
+
+def phrase_logit(logit: Expression, space: Space, label: str) -> Formula:
+    """A rule from a score that is written already: its terms against its constant, or one term against a
+    limit."""
+    terms, parts = count_terms(logit), [part for part in _list_addends(logit) if not isinstance(part, Number)]
+    constant = sum(part.value for part in _list_addends(logit) if isinstance(part, Number))
+    comparison = Comparison(add(parts), True, Number(0.0 - constant))
+    match parts:
+        case []:
+            return replace(phrase_constant(label, holds=constant > 0), logit=logit)
+        case [Call("multiply", (Number(factor), *rest))]:
+            comparison = Comparison(multiply(rest), factor > 0, Number(to_digits(-constant / factor, 3)))
+            logit = scale(abs(factor), comparison.margin)
+    formula = _phrase_comparisons([comparison], space, label, "and")
+    if isinstance(left := comparison.left, Call) and left.operation == "is":
+        # A test of a category is 0 or 1, and reads better as the test itself.
+        holds = [(value > comparison.right.value) == comparison.is_above for value in (0, 1)]  # type: ignore[union-attr]
+        if holds[0] == holds[1]:
+            return replace(phrase_constant(label, holds=holds[0]), logit=logit)
+        word = "when" if holds[1] else "unless"
+        latex = rf"{escape_latex(label)}\text{{ {word} }}{write(left, LATEX)}"
+        formula = replace(formula, text=f"{label} {word} {write(left)}", latex=latex)
+    size = max(terms, (count_parts(logit) + 1) // 3)
+    return replace(formula, form="score", terms=terms, size=size, logit=logit)
+
+
+def with_correction(
+    formula: Formula, correction: Expression, terms: int, space: Space, label: str, *, is_rule: bool
+) -> Formula:
+    """`formula` with more terms added to its number, or to the side of its rule that has to be the larger."""
+    left, right, addends = formula.curve.left, formula.curve.right, _list_addends(correction)
+    if not is_rule:
+        corrected = phrase_expression(add([*_list_addends(right), *addends]), space, label)
+    else:
+        is_above = formula.expression != subtract(right, left) or right == left
+        more = [scale(-1, part) if is_above else part for part in addends]
+        corrected = _phrase_comparisons(
+            [Comparison(left, is_above, add([*_list_addends(right), *more]))], space, label, "and"
+        )
+    unrounded = formula.unrounded and add([formula.unrounded, correction])
+    facts = {name: getattr(formula, name) for name in ("error", "loss", "source", "is_good")}
+    form = f"{formula.form}, with {terms} correction{'s' if terms > 1 else ''}"
+    return replace(
+        corrected,
+        form=form,
+        terms=formula.terms + terms,
+        size=formula.size + terms,
+        unrounded=unrounded,
+        **facts,
+    )
 
 
 def phrase_number(sketch: Sketch, space: Space, target: str) -> Formula:
@@ -224,37 +324,60 @@ def phrase_number(sketch: Sketch, space: Space, target: str) -> Formula:
     centered = Curve(plain.left, express(sketch, space, is_centered=True)) if space.origin.any() else plain
     form, text = name_form(sketch, is_equation=False, inputs=len(space.inputs)), plain.write()
     wording = (text, plain.write(LATEX), centered.write(), centered.write(LATEX))
-    return Formula(form, measure_size(sketch), plain.right, replace(plain, label=text), *wording)
+    return Formula(
+        form,
+        len(sketch.terms) or 1,
+        _measure_size(sketch, space),
+        plain.right,
+        replace(plain, label=text),
+        *wording,
+    )
 
 
 def phrase_constant(label: str, *, holds: bool) -> Formula:
     text, expression = f"{label}: {'always' if holds else 'never'}", Number(1.0 if holds else -1.0)
     curve, latex = Curve(expression, Number(0.0), text), escape_latex(text)
-    return Formula("constant", 1, expression, curve, text, latex, text, latex)
+    return Formula("constant", 1, 1, expression, curve, text, latex, text, latex)
 
 
-def phrase_rule(sketches: Sequence[Sketch], space: Space, label: str, *, is_either: bool = False) -> Formula:
-    """`label` applies where all the sketches are positive, or with `is_either`, where any is."""
-    fixed = [sketch.coefficients.sum() > 0 for sketch in sketches if not sketch.factors]
-    sketches = [sketch for sketch in sketches if sketch.factors]
-    if is_either in fixed or not sketches:
-        return phrase_constant(label, holds=is_either == (is_either in fixed))
-    has_origin, word = bool(space.origin.any()), "or" if is_either else "and"
-    plain = [_compare(sketch, space, is_centered=False) for sketch in sketches]
-    centered = [_compare(sketch, space, is_centered=True) for sketch in sketches] if has_origin else plain
-    expression = nest("max" if is_either else "min", [comparison.margin for comparison in plain])
+def _phrase_comparisons(
+    plain: Sequence[Comparison], space: Space, label: str, word: str, centered: Sequence[Comparison] = ()
+) -> Formula:
+    """`label` applies where all the comparisons hold, or if `word` is "or", where any does."""
+    if not centered:
+        moved = [Comparison(_center(c.left, space), c.is_above, _center(c.right, space)) for c in plain]
+        centered = moved if space.origin.any() else plain
+    expression = nest("max" if word == "or" else "min", [comparison.margin for comparison in plain])
     equation = ", ".join(comparison.write(TEXT, "=") for comparison in centered)
-    forms = {name_form(sketch, is_equation=True, inputs=len(space.inputs)) for sketch in sketches}
-    several = "lines" if forms == {"line"} else "planes" if forms <= {"line", "plane"} else "curves"
-    formula = Formula(
-        forms.pop() if len(plain) == 1 else f"several {several}",
-        sum(measure_size(sketch) for sketch in sketches),
+    return Formula(
+        "rule",
+        0,
+        0,
         expression,
         Curve(*(plain[0][::2] if len(plain) == 1 else (expression, Number(0.0))), equation),
         f"{label} when " + f" {word} ".join(comparison.write(TEXT) for comparison in plain),
         escape_latex(label) + r"\text{ when }" + rf"\text{{ {word} }}".join(c.write(LATEX) for c in plain),
         equation,
         r",\quad ".join(comparison.write(LATEX, "=") for comparison in centered),
+    )
+
+
+def phrase_rule(sketches: Sequence[Sketch], space: Space, label: str, *, is_either: bool = False) -> Formula:
+    """`label` applies where all the sketches are positive, or with `is_either`, where any is."""
+    fixed = [sketch.coefficients.sum() > 0 for sketch in sketches if not sketch.variables]
+    sketches = [sketch for sketch in sketches if sketch.variables]
+    if is_either in fixed or not sketches:
+        return phrase_constant(label, holds=is_either == (is_either in fixed))
+    has_origin, word = bool(space.origin.any()), "or" if is_either else "and"
+    plain = [_compare(sketch, space, is_centered=False) for sketch in sketches]
+    centered = [_compare(sketch, space, is_centered=True) for sketch in sketches] if has_origin else plain
+    forms = {name_form(sketch, is_equation=True, inputs=len(space.inputs)) for sketch in sketches}
+    several = "lines" if forms == {"line"} else "planes" if forms <= {"line", "plane"} else "curves"
+    formula = replace(
+        _phrase_comparisons(plain, space, label, word, centered),
+        form=forms.pop() if len(plain) == 1 else f"several {several}",
+        terms=sum(len(sketch.terms) for sketch in sketches),
+        size=sum(_measure_size(sketch, space) for sketch in sketches),
     )
     if len(sketches) > 1 or not (times := _find_multiple(sketches[0], space)):
         return formula
@@ -270,9 +393,9 @@ def phrase_scores(sketches: Sequence[Sketch], space: Space, labels: Sequence[str
     for index, (label, score) in enumerate(zip(labels, scores, strict=True)):
         best = nest("max", scores[:index] + scores[index + 1 :])
         text, latex, lead = write(score), write(score, LATEX), f"{label} when its score is the highest:"
-        curve, size = Curve(score, best, f"edge of {label}"), measure_size(sketches[index])
+        curve, size = Curve(score, best, f"edge of {label}"), len(sketches[index].terms)
         wording = (f"{lead} {text}", rf"{escape_latex(lead)}\ {latex}", text, latex)
         formulas.append(
-            replace(Formula("highest score", size, curve.difference, curve, *wording), score=score)
+            replace(Formula("highest score", size, size, curve.difference, curve, *wording), score=score)
         )
     return formulas

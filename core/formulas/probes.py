@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..expressions.tree import Expression, evaluate
-from ..models.model import Model
+from ..models.predictor import Predictor
 from ..scanning.view import span_of
 from ..shared_types import Array
 from ..tables.samples import Samples
@@ -19,6 +19,7 @@ ENOUGH = 0.98
 ROW, NEAR, FAR = range(3)
 _NEARNESS = 0.1  # of a column's standard deviation
 _LEAST_SHARE = 0.05
+_FEW_VALUES = 12
 
 
 def shorten(value: float, span: float) -> float:
@@ -74,7 +75,7 @@ class Probes:
     rows: Array
 
     @classmethod
-    def at(cls, model: Model, columns: Array, weights: Array, places: Array, rows: Array) -> "Probes":
+    def at(cls, model: Predictor, columns: Array, weights: Array, places: Array, rows: Array) -> "Probes":
         """Leave out the points at which the model has no answer."""
         scores = model.scores(columns.T)
         kept: Array = np.asarray(np.isfinite(scores).all(axis=1))
@@ -87,7 +88,7 @@ class Probes:
         )
 
     @classmethod
-    def of_rows(cls, model: Model, samples: Samples) -> "Probes":
+    def of_rows(cls, model: Predictor, samples: Samples) -> "Probes":
         columns = np.ascontiguousarray(samples.inputs.T, float)
         return cls.at(model, columns, np.ones(len(samples)), np.full(len(samples), ROW), samples.rows)
 
@@ -119,9 +120,8 @@ class Probes:
 def _draw_rows(rows: Probes, classes: int, count: int, random: np.random.Generator) -> tuple[Array, Array]:
     """About `count` picks, and how many rows each stands for. A rare class gets as many as a common one."""
     # An order of the rows' own keeps the table's order from changing the formula.
-    order = np.argsort(
-        random.random(len(rows.columns)) / (np.ptp(rows.columns, axis=1) + 1e-300) @ rows.columns
-    )
+    columns = np.nan_to_num(rows.columns)
+    order = np.argsort(random.random(len(columns)) / (np.ptp(columns, axis=1) + 1e-300) @ columns)
     answers = rows.answers[order]
     groups = [order[answers == answer] for answer in np.unique(answers)] if classes else [order]
     each = max(400, count // len(groups))
@@ -129,10 +129,24 @@ def _draw_rows(rows: Probes, classes: int, count: int, random: np.random.Generat
     return np.concatenate(picks), np.repeat([len(group) / each for group in groups], each)
 
 
-def _scatter(rows: Probes, picks: Array, space: Space, random: np.random.Generator) -> Array:
+def _find_stepped(model: Predictor, rows: Probes) -> Array:
+    """A mask of the inputs that take only a few values, such as categories, with nothing between them."""
+    sample = rows.columns[:, :: rows.columns.shape[1] // 500 + 1]
+    return np.array(
+        [
+            model.encoder[at].is_category or 1 < len(np.unique(column)) <= min(_FEW_VALUES, len(column) // 20)
+            for at, column in enumerate(sample)
+        ]
+    )
+
+
+def _scatter(
+    rows: Probes, picks: Array, space: Space, is_stepped: Array, random: np.random.Generator
+) -> Array:
     """A point near each picked row, folded back into the rows' box, since beyond it the model guesses."""
-    spread = rows.columns.std(axis=1) * (np.ptp(rows.columns, axis=1) > 0)
-    spread = spread if spread.any() else space.high - space.low
+    known = np.ma.masked_invalid(rows.columns[:, :: rows.columns.shape[1] // 5_000 + 1])
+    spread = (known.std(axis=1) * (known.max(axis=1) > known.min(axis=1))).filled(0.0)
+    spread = (spread if spread.any() else space.high - space.low) * ~is_stepped
     points = rows.columns[:, picks] + _NEARNESS * spread[:, None] * random.normal(
         size=(len(spread), len(picks))
     )
@@ -143,27 +157,35 @@ def _scatter(rows: Probes, picks: Array, space: Space, random: np.random.Generat
     return folded
 
 
-def lay_probes(model: Model, rows: Probes, space: Space, *, whole_box: bool) -> tuple[Probes, Probes]:
+def lay_probes(model: Predictor, rows: Probes, space: Space, *, whole_box: bool) -> tuple[Probes, Probes]:
     """The points to work on, and the points to check on: every row, and other points near the rows.
 
     The points near a row together count as much as the row itself. The working points also cover the gaps
     between rows, or the `whole_box`, so that a formula follows the boundary there too, where it can.
     """
     random, nothing = np.random.default_rng(0), rows.rows[:0]
+    is_stepped = _find_stepped(model, rows)
     picks, shares = _draw_rows(rows, model.classes, 3200, random)
-    near = _scatter(rows, picks, space, random)
+    near = _scatter(rows, picks, space, is_stepped, random)
     checking = rows.joined(Probes.at(model, near, shares, np.full(len(picks), NEAR), nothing))
     picks, shares = _draw_rows(rows, model.classes, 1600, random)
     own, which = np.unique(picks, return_inverse=True)
     ends = rows.columns[:, random.choice(picks, (2, 400))]
     # Between rows that lie in a line there is only more of that line, which leaves a formula's tilt open.
-    is_flat = len(space.inputs) == 2 and np.linalg.cond(np.cov(ends[:, 0] / space.span[:2, None])) > 200
+    is_flat = (
+        len(space.inputs) == 2
+        and np.linalg.cond(np.cov(np.nan_to_num(ends[:, 0]) / space.span[:2, None])) > 200
+    )
     if whole_box or is_flat:
-        low, high = rows.columns.min(axis=1)[:, None], rows.columns.max(axis=1)[:, None]
+        low, high = (
+            np.fmin.reduce(rows.columns, 1, keepdims=True),
+            np.fmax.reduce(rows.columns, 1, keepdims=True),
+        )
         far = low + (high - low) * random.random(ends[:, 0].shape)
     else:
         far = ends[:, 0] + (ends[:, 1] - ends[:, 0]) * random.random(400)
-    columns = np.hstack([rows.columns[:, own], _scatter(rows, picks, space, random), far])
+    far = np.where(is_stepped[:, None] | np.isnan(ends[:, 0]), ends[:, 0], far)
+    columns = np.hstack([rows.columns[:, own], _scatter(rows, picks, space, is_stepped, random), far])
     weights = np.concatenate([np.bincount(which, shares), shares, np.zeros(400)])
     places = np.repeat([ROW, NEAR, FAR], [len(own), len(picks), 400])
     return Probes.at(model, columns, weights, places, nothing), checking

@@ -1,24 +1,25 @@
-"""Reading a short formula out of a model, and checking it."""
+"""Reading short formulas out of a model and its table, and saying how far each can be trusted."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 
 import numpy as np
 
 from ..expressions.printing import write
-from ..expressions.tree import shifted
-from ..models.model import Model
+from ..expressions.tree import Call, Expression, Number, Variable, find_variables, shifted
+from ..models.predictor import Predictor
 from ..shared_types import Progress, ignore_progress
 from ..tables.roles import Roles
 from ..tables.samples import Samples
+from ..threads import limit_threads
 from .bench import Bench
+from .choosing import Chooser
+from .corrections import correct
 from .exact import read_exact
-from .fitted import rank_inputs, read_fitted
 from .formatting import Formula
-from .probes import ENOUGH, Probes, Space
+from .probes import ENOUGH, Probes
 
 __all__ = ["ENOUGH", "Formula", "Readout", "Rule", "format_agreement", "read_formula"]
 
@@ -27,21 +28,21 @@ __all__ = ["ENOUGH", "Formula", "Readout", "Rule", "format_agreement", "read_for
 class Rule:
     """The formulas for a number or for one class, shortest first, and the one to show.
 
-    `formula` is None only if there is nothing to check one on. Unless it `is_good`, it is merely the best.
+    `formula` is None only if there is nothing to check one on, and `fault` then says why.
     """
 
     label: str
     formula: Formula | None
     choices: tuple[Formula, ...]
-    describe: Callable[[Formula | None], tuple[str, ...]] = field(compare=False, repr=False)
+    fault: str = ""
 
     @property
     def is_good(self) -> bool:
-        return self.formula is not None and self.formula.agreement >= ENOUGH
+        return self.formula is not None and self.formula.is_good
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self.describe(self.formula)
+        return self.formula.notes if self.formula else (self.fault,)
 
     @property
     def text(self) -> str:
@@ -51,14 +52,14 @@ class Rule:
     def closest(self) -> Formula | None:
         return self.formula
 
-    @property
-    def ladder(self) -> tuple[Formula, ...]:
-        return self.choices
-
     def within(self, terms: int) -> "Rule":
         """With the most accurate formula of at most so many terms, or else the shortest."""
+
+        def rank(formula: Formula) -> tuple[float, ...]:
+            return math.inf if formula.error is None else formula.error, formula.loss, -formula.agreement
+
         fitting = [formula for formula in self.choices if formula.terms <= terms] or self.choices[:1]
-        return replace(self, formula=max(fitting, key=lambda formula: formula.agreement, default=None))
+        return replace(self, formula=min(fitting, key=rank, default=None))
 
 
 @dataclass(frozen=True)
@@ -101,44 +102,67 @@ def format_agreement(agreement: float, *, is_number: bool = False) -> str:
 
 
 def read_formula(
-    model: Model,
+    model: Predictor,
     samples: Samples,
     roles: Roles,
     origin: Mapping[str, float] = MappingProxyType({}),
     progress: Progress = ignore_progress,
+    *,
+    against: Predictor | None = None,
+    bumps: Sequence[Expression] = (),
+    evidence: Samples | None = None,
+    is_quick: bool = False,
 ) -> Readout:
-    """The model's formula: exact if its weights multiply out, or else fitted. x and y start at `origin`."""
+    """Formulas for `model`: read from its weights, fitted to its answers, or fitted to the rows `evidence`.
+
+    Those are by default all the `samples`. x and y start at `origin`. Agreement is measured `against` another
+    model if one is given, and if that is `model` grown by `bumps`, each formula gains them. `is_quick` gives
+    the same recommended formulas, and may leave out the other choices.
+    """
     names = [*roles.classes, "the other class", "the other class"]
     chosen: list[int | None] = (
         list(range(model.classes)) if model.classes > 2 else [model.classes // 2 or None]
     )
     labels = [roles.target if index is None else names[index] for index in chosen]
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), limit_threads():
         rows = Probes.of_rows(model, samples)
         if not len(rows.rows):
             cause = "The model has no finite answer for any row" if len(samples) else "There are no rows"
-            notes = (f"{cause}, so no formula can be checked.",)
-            return Readout(tuple(Rule(label, None, (), lambda _: notes) for label in labels))
-        bench, rules, inputs = Bench(model, rows, origin), [], None
-        leads = [label if _is_wordy(label) else f"{roles.target} is {label}" for label in labels]
-        leads = leads if model.classes else labels
-        exact = read_exact(bench, samples, leads)
+            return Readout(
+                tuple(Rule(label, None, (), f"{cause}, so no formula can be checked.") for label in labels)
+            )
+        bench = shown = Bench(model, rows, origin)
+        if against is not None:
+            shown = Bench(against, Probes.of_rows(against, samples), origin)
+        leads = [
+            label if _is_wordy(label) or not model.classes else f"{roles.target} is {label}"
+            for label in labels
+        ]
+        exact, rules = read_exact(bench, samples, leads), []
         for done, (index, label, lead) in enumerate(zip(chosen, labels, leads, strict=True)):
-            progress(done / len(labels), f"Reading the formula for {label}")
-            ladder = exact[done : done + 1]
-            if not ladder or ladder[0].agreement < ENOUGH:
-                inputs = inputs or rank_inputs(bench)
-                ladder += read_fitted(bench, inputs, index, lead)
-            agreeing = [rung for rung in ladder if rung.agreement >= ENOUGH]
-            closest = max(ladder, key=lambda rung: rung.agreement)
-            formula = min(agreeing, key=lambda rung: (rung.size, -rung.agreement), default=closest)
-            warning = _warn_of_poor_fit(model, rows, samples) if done == len(labels) - 1 else ""
-            describe = partial(_describe, space=bench.space, warning=warning, is_number=index is None)
-            rules.append(Rule(label, formula, tuple(sorted(ladder, key=lambda rung: rung.terms)), describe))
+
+            def report(share: float, doing: str, done: int = done) -> None:
+                progress((done + share) / len(labels), doing)
+
+            report(0.0, f"Reading the formula for {label}")
+            chooser = Chooser(bench, evidence or samples, index, lead, exact[done] if exact else None, report)
+            recommended, choices = chooser.choose(is_quick=is_quick)
+            place = choices.index(recommended)
+            if against is not None:
+                choices = [
+                    correct(f, model, shown, bumps, index, lead) if bumps else shown.check(f, index)
+                    for f in choices
+                ]
+            warning = _warn_of_poor_fit(shown.model, shown.rows, samples) if done == len(labels) - 1 else ""
+            choices = [
+                replace(f, notes=_describe(f, choices, shown, warning, is_number=index is None))
+                for f in choices
+            ]
+            rules.append(Rule(label, choices[place], tuple(choices)))
     return Readout(tuple(rules))
 
 
-def _warn_of_poor_fit(model: Model, rows: Probes, samples: Samples) -> str:
+def _warn_of_poor_fit(model: Predictor, rows: Probes, samples: Samples) -> str:
     """A line that agrees perfectly with a model that missed a spiral must not pass for the spiral's rule."""
     targets = samples.targets[np.isin(samples.rows, rows.rows)]
     if model.classes:
@@ -150,29 +174,56 @@ def _warn_of_poor_fit(model: Model, rows: Probes, samples: Samples) -> str:
     return f"The model itself {fault}, so this describes the model, not the table." if is_poor else ""
 
 
+def _find_shift(expression: Expression, name: str) -> float:
+    """The number that the column `name` is first measured from, or 0."""
+    match expression:
+        case Call("add", (Variable(found), Number(value))) if found == name:
+            return -value
+        case Call(_, parts):
+            return next(filter(None, (_find_shift(part, name) for part in parts)), 0.0)
+    return 0.0
+
+
 def _is_wordy(label: str) -> bool:
     """Other labels need an introduction: "1 when b > 2" would read as arithmetic."""
     return any(map(str.isalpha, label))
 
 
-def _describe(formula: Formula | None, space: Space, warning: str, *, is_number: bool) -> tuple[str, ...]:
-    assert formula
-    lines, whole = [], formula.whole_number_text
-    if formula.agreement < ENOUGH:
+def _describe(
+    formula: Formula, choices: Sequence[Formula], bench: Bench, warning: str, *, is_number: bool
+) -> tuple[str, ...]:
+    lines, whole, space = [], formula.whole_number_text, bench.space
+    if (
+        formula.form == "constant"
+        and formula.error
+        and not any(choice.loss < 0.9 * formula.loss for choice in choices)
+    ):
+        lines.append("No formula that was found predicts clearly better than a constant.")
+    elif not any(choice.is_good for choice in choices):
         lines.append("No short formula describes this model well.")
+    elif not formula.is_good:
+        lines.append("This formula is only a rough account of the model.")
     if space.origin.any() and formula.curve.columns and formula.score is None:
         axes = zip("xy", space.inputs, space.origin.tolist(), strict=False)
         meanings = " and ".join(f"{letter} = {write(shifted(name, center))}" for letter, name, center in axes)
         lines.append(f"With {meanings}: {formula.centered_text}" + (f", or {whole}" if whole else ""))
     elif whole:
         lines.append(f"In whole numbers: {whole}")
-    source = (
-        "Exact: read from the weights, then rounded" if formula.exact else "Fitted to the model's answers"
-    )
+    for at, name in enumerate(space.inputs):
+        if bench.model.encoder[at].kind == "date" and name in find_variables(formula.expression):
+            day = round(_find_shift(formula.expression, name) or space.low[at] + space.origin[at])
+            lines.append(
+                f"{name} counts days since 1970-01-01: {day} is {bench.model.encoder[at].spell(day)}."
+            )
+    source = "Fitted to the table" if formula.source == "table" else "Fitted to the model's answers"
+    source = "Exact: read from the weights, then rounded" if formula.exact else source
     agreement = format_agreement(formula.agreement, is_number=is_number)
     lines.append(f"{source} ({formula.form}). Agreement on and near the rows: {agreement}.")
+    if formula.source == "table" and formula.error is not None:
+        error = f"{formula.error:.3g} (RMS)" if is_number else f"{formula.error:.1%}"
+        lines.append(f"Error on rows left out of its fit: {error}.")
     if count := len(formula.differing):
         listed = ", ".join(str(row + 1) for row in formula.differing[:8])
         more = f" and {count - 8:,} more" if count > 8 else ""
-        lines.append(f"It differs from the model on row{'s' * (count > 1)} {listed}{more}.")
-    return (*lines, warning) if warning else tuple(lines)
+        lines.append(f"It differs from the model on row{'s' if count > 1 else ''} {listed}{more}.")
+    return (*lines, warning) if warning and formula.source == "model" else tuple(lines)

@@ -1,38 +1,52 @@
 """Dropping terms and shortening numbers, for as long as a sketch still does its job."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 
 from ..shared_types import Array
 from .digits import count_digits, find_divisor, propose, to_digits
 from .probes import ENOUGH, Goal, Space
-from .search.sketches import Sketch, is_plain
+from .search.regression import Slack
+from .sketches import Sketch
 
 _MOST_NUMBERS = 60  # past this, numbers are rounded all alike rather than one at a time
+_Y_FIRST = 5.0  # how many times as much x may matter as y, with a rule still solved for y
 
 
 def find_subject(sketch: Sketch, space: Space, goal: Goal | None = None) -> int | None:
     """The term to solve for: an input that appears only once, by itself.
 
-    Of two inputs y comes first. Of more, it is the one that moves the sum the most, unless even that one
-    hardly matters. After rounding, with no `goal`, it is the one whose coefficient was made ±1.
+    It is the one that moves the sum the most, unless even that one hardly matters. Of two inputs, y comes
+    first if it matters nearly as much. After rounding, with no `goal`, it is one whose coefficient is ±1.
     """
-    uses = [factor.variable for term in sketch.terms for factor in term]
-    lone = {
-        index: term[0].variable
+    uses = [variable for term in sketch.terms for variable in term]
+    lone = [
+        index
         for index, term in enumerate(sketch.terms)
-        if len(term) == 1 and is_plain(term) and uses.count(term[0].variable) == 1
-        if term[0].variable < len(space.inputs) and (goal or abs(sketch.coefficients[index]) == 1)
-    }
+        if len(term) == 1 and uses.count(term[0]) == 1 and term[0] < len(space.inputs)
+        if goal or abs(sketch.coefficients[index]) == 1
+    ]
+    if goal is None:
+        return (
+            max(lone, key=sketch.terms.__getitem__, default=None)
+            if len(space.inputs) <= 2
+            else min(lone, default=None)
+        )
+    effects = _measure_effects(sketch, goal)
     if len(space.inputs) <= 2:
-        return max(lone, key=lone.__getitem__, default=None)
-    effects = {index: abs(sketch.coefficients[index]) * space.span[lone[index]] for index in lone}
-    least = 0.5 * sketch.evaluate(goal.points[:, ::10]).std() if goal and lone else 0.0
-    return max((index for index in lone if effects[index] >= least), key=effects.__getitem__, default=None)
+        return max(lone, key=lambda index: effects[index] * _Y_FIRST ** sketch.terms[index][0], default=None)
+    return max(
+        (index for index in lone if effects[index] >= 0.5 * effects.max()), key=effects.item, default=None
+    )
+
+
+def _measure_effects(sketch: Sketch, goal: Goal) -> Array:
+    """How much each term moves the sum."""
+    effects: Array = np.abs(sketch.coefficients) * sketch.columns(goal.points[:, ::5]).std(axis=1)
+    return effects
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,50 +80,41 @@ class _Adjuster:
     """Fixes a sketch's numbers one at a time, moving those still free to make up for each change."""
 
     def __init__(self, sketch: Sketch, judge: _Judge, fixed: Array) -> None:
-        self.sketch, self.judge, self.numbers, self.free = sketch, judge, sketch.numbers, ~fixed
+        self.sketch, self.judge = sketch, judge
         jacobian = sketch.jacobian(judge.goal.points)
-        self.columns = jacobian[: len(sketch.terms)]
-        curvature = (jacobian * judge.focus) @ jacobian.T
-        sizes = self.free / np.sqrt(curvature.diagonal() + 1e-300)
-        scales = np.outer(sizes, sizes)
-        self.slack = np.linalg.inv(np.nan_to_num(curvature * scales) + 1e-11 * np.eye(len(sizes))) * scales
+        self.columns, self.slack = (
+            jacobian[: len(sketch.terms)],
+            Slack(jacobian * np.sqrt(judge.focus), sketch.numbers),
+        )
+        for index in np.flatnonzero(fixed).tolist():
+            self.slack.pin(index, sketch.numbers[index])
 
-    def attempt(self, index: int, value: float) -> bool:
-        give = self.slack[index] / self.slack[index, index]
-        if not self.slack[index, index] > 0:
-            give = np.zeros_like(give)
-        numbers = np.where(self.free, self.numbers + give * (value - self.numbers[index]), self.numbers)
-        numbers[index] = value
-        columns, terms = self.columns, len(self.sketch.terms)
-        if self.free[terms:].any():
-            columns = self.sketch.with_numbers(numbers).columns(self.judge.goal.points)
-        if not self.judge.accepts(numbers[:terms] @ columns):
-            return False
-        self.numbers, self.columns, self.free[index] = numbers, columns, False
-        self.slack = self.slack - np.outer(give, self.slack[index])
-        return True
+    def attempt(self, index: int, values: Iterable[float]) -> bool:
+        return self.slack.settle(index, values, self._accepts)
 
-    def measure_needs(self) -> Array:
-        """What it would cost to do without each number, all else making up for it."""
-        needs: Array = self.numbers**2 / np.abs(self.slack.diagonal())
-        return needs
+    def _accepts(self, numbers: Array) -> bool:
+        if self.sketch.loose:
+            return self.judge.accepts(self.sketch.with_numbers(numbers).evaluate(self.judge.goal.points))
+        return self.judge.accepts(numbers @ self.columns)
 
     def finish(self) -> Sketch:
-        return self.sketch.with_numbers(self.numbers).keeping(self.numbers[: len(self.sketch.terms)] != 0)
+        numbers = self.slack.numbers
+        return self.sketch.with_numbers(numbers).keeping(numbers[: len(self.sketch.terms)] != 0)
 
 
 def _normalize(sketch: Sketch, space: Space, goal: Goal) -> Sketch:
-    """Scale an equation so that its subject, or else its first highest term of any weight, is times ±1."""
+    """Scale an equation so that its subject, or else its first highest term of any weight, is times ±1.
+
+    Among many inputs, the terms are put in order of strength, so that those that matter lead.
+    """
+    if len(space.inputs) > 2:
+        sketch = sketch.keeping(np.argsort(-_measure_effects(sketch, goal), kind="stable"))
     pivot = find_subject(sketch, space, goal)
     if pivot is None:
-        degree = max(map(len, sketch.terms))
-        effects = {
-            index: abs(sketch.coefficients[index]) * math.prod(space.span[f.variable] for f in term)
-            for index, term in enumerate(sketch.terms)
-            if len(term) == degree
-        }
-        least = max(effects.values()) / 4
-        pivot = min(effects, key=lambda index: (effects[index] < least, sketch.terms[index]))
+        degree, effects = max(map(len, sketch.terms)), _measure_effects(sketch, goal)
+        highest = [index for index, term in enumerate(sketch.terms) if len(term) == degree]
+        weighty = [index for index in highest if not effects[index] < effects[highest].max() / 4]
+        pivot = weighty[0] if len(space.inputs) > 3 else min(weighty, key=sketch.terms.__getitem__)
     return replace(sketch, coefficients=sketch.coefficients / abs(sketch.coefficients[pivot]))
 
 
@@ -131,9 +136,11 @@ def _drop_terms(sketch: Sketch, judge: _Judge, is_equation: bool) -> Sketch:
     # The constant goes last: it makes up for the others, and may well be what they leave over.
     untried &= [bool(term) for term in sketch.terms]
     while untried.any() and refusals < 3:
-        index = int(np.where(untried, np.nan_to_num(adjuster.measure_needs()[:terms]), np.inf).argmin())
+        index = int(
+            np.where(untried, np.nan_to_num(adjuster.slack.measure_rises(0.0)[:terms]), np.inf).argmin()
+        )
         untried[index] = False
-        refusals += not adjuster.attempt(index, 0.0)
+        refusals += not adjuster.attempt(index, [0.0])
     return adjuster.finish()
 
 
@@ -142,25 +149,20 @@ def _shorten_numbers(sketch: Sketch, judge: _Judge, is_equation: bool) -> Sketch
     adjuster = _Adjuster(sketch, judge, _find_ones(sketch) & is_equation)
     is_power = is_equation and sorted(map(len, sketch.terms))[-2:] in ([1, 2], [1, 3])
     is_power &= sum(map(bool, sketch.terms)) == 2
-    constants = [index for index, term in enumerate(sketch.terms) if not term]
-    for index in constants:
-        if adjuster.free[index]:
-            adjuster.attempt(index, 0.0)
-    shifts = {factor.slot for factor in sketch.factors}
-    exponents = {factor.slot + 1 for factor in sketch.factors if factor.kind == "power"}
+    slack = adjuster.slack
+    if () in sketch.terms and slack.is_open[sketch.terms.index(())]:
+        adjuster.attempt(sketch.terms.index(()), [0.0])
     by_degree = sorted(range(terms), key=lambda index: -len(sketch.terms[index]))
     for index in [*range(terms, terms + len(sketch.loose)), *by_degree]:
-        value = float(adjuster.numbers[index])
-        if not adjuster.free[index] or not math.isfinite(value):
+        value = float(slack.numbers[index])
+        if not slack.is_open[index] or not math.isfinite(value):
             continue
-        slot = sketch.loose[index - terms] if index >= terms else None
-        wholes = [0.0] if slot in shifts else [float(round(value))] if slot in exponents else []
-        proposals = propose(value, is_fraction=is_power and index == by_degree[0])
-        if slot is not None:
+        proposals = list(propose(value, is_fraction=is_power and index == by_degree[0]))
+        if index >= terms:
             # Only coefficients are printed as fractions.
-            proposals = (proposal for proposal in proposals if not find_divisor(proposal))
-        any(adjuster.attempt(index, proposal) for proposal in chain(wholes, proposals))
-        adjuster.free[index] = False
+            proposals = [0.0, *(proposal for proposal in proposals if not find_divisor(proposal))]
+        if not adjuster.attempt(index, proposals):
+            slack.pin(index, to_digits(value, 12))
     return adjuster.finish()
 
 
@@ -189,7 +191,7 @@ def _find_vertex(sketch: Sketch, space: Space) -> Array | None:
     if not np.isfinite(system.sum() + below.sum()):
         return None
     moves = np.append(np.linalg.lstsq(system, -below, rcond=1e-10)[0], [0.0] * len(space.extras))
-    return sketch.inner[: len(span)] + moves * span if np.abs(moves).max() < 20 else None
+    return sketch.shifts + moves * span if np.abs(moves).max() < 20 else None
 
 
 def _list_layouts(sketch: Sketch, space: Space, goal: Goal) -> Iterator[Sketch]:
@@ -207,8 +209,7 @@ def _list_layouts(sketch: Sketch, space: Space, goal: Goal) -> Iterator[Sketch]:
         vertex = np.where(bent & (np.abs(vertex) > 1e-11 * space.span), vertex, shifts * ~bent)
         moved = _without_noise(sketch.shifted_to(vertex), goal)
         if len(moved.terms) < len(sketch.terms):
-            loose = [f.slot for f in moved.factors if f.kind == "plain" and f.variable < len(space.inputs)]
-            yield replace(moved, loose=(*moved.loose, *(slot for slot in loose if bent[slot])))
+            yield replace(moved, loose=tuple(v for v in moved.variables if v < len(space.inputs) and bent[v]))
 
 
 def _without_noise(sketch: Sketch, goal: Goal) -> Sketch:
@@ -218,9 +219,7 @@ def _without_noise(sketch: Sketch, goal: Goal) -> Sketch:
 
 
 def _list_numbers(sketch: Sketch) -> list[float]:
-    shifts = {factor.slot: float(sketch.inner[factor.slot]) for factor in sketch.factors}
-    rates = [sketch.rate(factor) for factor in sketch.factors if factor.kind != "plain"]
-    return [*sketch.coefficients.tolist(), *shifts.values(), *rates]
+    return [*sketch.coefficients.tolist(), *sketch.shifts[sketch.variables].tolist()]
 
 
 def _measure_length(sketch: Sketch) -> int:
@@ -239,18 +238,16 @@ def _tidy(sketch: Sketch) -> Sketch:
         math.copysign(1 / divisor, value) if (divisor := find_divisor(value)) else to_digits(value, 11)
         for value in sketch.coefficients.tolist()
     ]
-    inner = [to_digits(value, 11) for value in sketch.inner.tolist()]
-    return Sketch(sketch.terms, np.array(coefficients), np.array(inner))
+    shifts = [to_digits(value, 11) for value in sketch.shifts.tolist()]
+    return Sketch(sketch.terms, np.array(coefficients), np.array(shifts))
 
 
-def round_sketch(
-    sketch: Sketch, space: Space, goal: Goal, allowance: float, *, is_equation: bool, is_quick: bool = False
-) -> Sketch:
+def round_sketch(sketch: Sketch, space: Space, goal: Goal, allowance: float, *, is_equation: bool) -> Sketch:
     """The shortest way to write `sketch` that raises none of the goal's losses by more than `allowance`.
 
-    In an equation only the sign matters, so it may be scaled. `is_quick` settles for fewer digits all round.
+    In an equation only the sign matters, so it may be scaled.
     """
-    if not sketch.factors:
+    if not sketch.variables:
         sketch = sketch.with_numbers(np.sign(sketch.coefficients)) if is_equation else sketch
         return _tidy(sketch) if is_equation else _round_alike(sketch, _Judge.of(sketch, goal, allowance))
     layouts = []
@@ -260,14 +257,12 @@ def round_sketch(
         if all(count_digits(value) <= 4 or find_divisor(value) for value in _list_numbers(scaled)):
             return _tidy(scaled)
         layouts.append(scaled if goal.is_sides else layout)
-        if is_quick:
-            break
     judge, rounded = _Judge.of(sketch, goal, allowance), []
     for layout in layouts:
         if is_equation and not goal.is_sides:
             layout = _normalize(layout, space, goal)
             judge = _Judge.of(layout, Goal.of_numbers(goal.points, layout.evaluate(goal.points)), allowance)
-        if is_quick or len(layout.numbers) > _MOST_NUMBERS:
+        if len(layout.numbers) > _MOST_NUMBERS:
             rounded.append(_round_alike(layout, judge))
             continue
         lean = [_drop_terms(layout, judge, is_equation)]

@@ -1,1 +1,0 @@
-"""The solver for a power sum, whose exponents are learned."""

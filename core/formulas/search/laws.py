@@ -1,0 +1,87 @@
+"""The search for a law: grow the most promising formula of each size in turn, for as long as that helps."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...expressions.tree import Expression
+from .beam import Beam, Candidate
+from .forms import ROOT, Form
+from .growing import Growth
+from .pools import Stock
+from .regression import Fit, fit_form
+from .seeds import list_first, list_ratios, list_sums
+from .simplifying import is_sensible, judge, round_exponents, simplify
+from .targets import Target
+from .writing import rebalance
+
+_SEARCH_ROWS = 250
+_FINAL_ROWS = 4_000
+
+
+def _grow(growth: Growth, parent: Fit) -> Iterator[Fit | None]:
+    """Each move as it was proposed, and then the best few with the exponents of their new terms free too."""
+    fits = []
+    for form in growth.grow(parent):
+        parent.target.meter.report("Searching for a law")
+        if fit := fit_form(form, parent.target, 12, 0.05):
+            fits.append(fit)
+            yield fit
+            yield round_exponents(fit)
+    for fit in sorted(fits, key=lambda fit: fit.cost)[:3]:
+        terms = np.flatnonzero(fit.form.numbers[:, 1:].any(axis=1) | (fit.form.owners == ROOT))
+        if loose := fit_form(growth.loosen(fit.form, fit.target, terms), fit.target, 25, 0.03):
+            yield loose
+            yield round_exponents(loose)
+
+
+def search_laws(
+    inputs: Sequence[Expression], table: Target, is_worthwhile: Callable[[Beam], bool]
+) -> list[Candidate]:
+    """The best formulas found, the very best first. The search goes on for as long as it `is_worthwhile`."""
+    target, blank, beam = table.thin(_SEARCH_ROWS), Form.of(inputs), Beam(is_sensible)
+    for seed in list_first(blank, inputs, target):
+        beam.offer([seed])
+    growth = Growth(Stock(inputs, target))
+
+    def list_parents() -> Iterator[Fit]:
+        yield from beam.dive(1)
+        yield from beam.dive(2)
+        if not beam.is_done:
+            beam.offer(list_sums(blank, growth.stock, target))
+        if not beam.is_done:
+            beam.offer(list_ratios(blank, inputs, target))
+        while True:
+            grown = beam.grown
+            yield from beam.dive()
+            if beam.grown == grown:
+                return
+
+    for parent in list_parents() if is_worthwhile(beam) else ():
+        beam.offer(_grow(growth, parent))
+        if not is_worthwhile(beam):
+            break
+    return _finish(beam, table.thin(_FINAL_ROWS), growth)
+
+
+def _finish(beam: Beam, table: Target, growth: Growth) -> list[Candidate]:
+    """Fit the best finds, and the best of each smaller price, to more rows, where a snap may no longer
+    hold."""
+    finds = sorted(beam.finds, key=lambda candidate: candidate.score)
+    chosen, lowest = finds[: 1 if beam.is_exact else 3], math.inf
+    for candidate in finds:
+        if (cost := candidate.price) < 0.8 * lowest:
+            chosen, lowest = chosen if candidate in chosen else [*chosen, candidate], cost
+    finished = []
+    for candidate in chosen:
+        table.meter.report("Refining the formulas")
+        target = replace(table, floor=candidate.floor)
+        fit = fit_form(candidate.fit.form, target, 30, 0.1 / len(table))
+        if fit and not fit.is_exact and candidate in finds[:3] and not beam.is_exact:
+            loose = fit_form(growth.loosen(fit.form, target), target, 30, 0.1 / len(table))
+            fits = [rebalance(simplify(start)) for start in (fit, loose) if start]
+            fit = min(filter(is_sensible, fits), key=judge, default=fit)
+        finished += [Candidate.of(fit)] if fit else []
+    return sorted(finished, key=lambda candidate: candidate.score)
