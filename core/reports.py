@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .fitting.solvers.power.search import find_whole_number_columns
+from .fitting.solvers.power_sum import find_whole_number_columns
 from .fitting.stopping import TITLES, format_mse
 from .formulas.trimming import Trimming
 from .models.network import Network

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from .analysis.ensemble import Ensemble, fit_ensemble
 from .caching import remember
+from .design_search import select_evidence
 from .expressions.curves import Curve
 from .fitting.metrics import find_wrong, measure_mse
 from .formulas.readout import Readout, read_formula
@@ -51,18 +52,39 @@ def find_curve_lines(project: Project, curve: Curve, view: View) -> list[Array]:
     return remember(("curve", curve, columns, view), lambda: trace_curve(curve, columns, view))
 
 
-def find_readout(project: Project, progress: Progress = ignore_progress) -> Readout:
-    model, samples, origin = project.model, project.samples, project.origin
+def find_readout(
+    project: Project,
+    progress: Progress = ignore_progress,
+    against: Model | None = None,
+    *,
+    is_quick: bool = False,
+) -> Readout:
+    """Agreement may be measured `against` another model. `is_quick` may list only the recommended
+    formulas."""
+    samples, evidence, origin = project.samples, select_evidence(project), project.origin
+    against = against or (project.model if project.bumps else None)
+    rows = (samples.digest, hash(samples.rows.tobytes()), evidence.digest)
     return remember(
         (
             "formula",
-            model.digest,
-            samples.digest,
-            hash(samples.rows.tobytes()),
+            project.model.digest,
+            against and against.digest,
+            is_quick,
+            *rows,
             project.roles,
             *origin.items(),
         ),
-        lambda: read_formula(model, samples, project.roles, origin, progress),
+        lambda: read_formula(
+            project.ungrown.model,
+            samples,
+            project.roles,
+            origin,
+            progress,
+            against=against,
+            bumps=project.bumps,
+            evidence=evidence,
+            is_quick=is_quick,
+        ),
     )
 
 

@@ -134,7 +134,7 @@ def test_a_notebook_fits_shows_layers_and_saves(tmp_path):
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     (shown,) = notebook.cells[1].outputs
     assert all("0 rows wrong" in shown.data[kind] for kind in ("text/plain", "text/html"))
-    assert "h > -0.5·w + 5.25" in shown.data["text/plain"]
+    assert "h > -0.5w + 5.25" in shown.data["text/plain"]
     drawn = vl_convert.vegalite_to_svg(json.loads((tmp_path / "plot.json").read_text()))
     assert 'stroke="#123456"' in drawn and ">y = x + 1<" in drawn
     assert len(boxscan.load(tmp_path / "project.json").table) == 64

@@ -3,18 +3,17 @@
 import math
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from ..errors import InputError
 from ..models.model import Model
 from ..shared_types import Progress
 from ..tables.samples import Samples
+from ..threads import limit_threads as limit_threads
 from .duplicates import Conflicts, sort_rows
 from .metrics import measure_mse
 from .problem import Iterate, Iterates, Problem
@@ -104,17 +103,6 @@ def fit(
     Bad input raises `InputError`. Missing the goal is a result: see `Run.stop`.
     """
     return Trainer(model, samples, settings, fresh=fresh).advance(watch=watch).result()
-
-
-@cache
-def _threads() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
-def limit_threads() -> AbstractContextManager[object]:
-    """BLAS threads cost more to wake than they save on matrices this small."""
-    limited: AbstractContextManager[object] = _threads().limit(limits=1)
-    return limited
 
 
 class _Interrupted(Exception):

@@ -20,7 +20,7 @@ from ..problem import Iterate, Iterates, Problem
 from .annealing import harden
 from .constants.search import fit_constants
 from .minimize import is_held_back, minimize
-from .power.search import search_power_sum
+from .power_sum import search_power_sum
 
 _MOST_STARTS = 64
 _BOLDNESS = (1.0, 0.6, 1.5, 1.0, 2.5)
