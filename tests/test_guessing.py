@@ -66,6 +66,7 @@ def test_useless_columns_are_left_out_with_a_note(name, values, reason):
         ({"x": NOISE, "y": OTHER, "ok": [0, 1] * 3}, "ok", "classes"),
         ({"Class": [1, 2, 3] * 2, "u": NOISE, "v": OTHER}, "Class", "classes"),
         ({"sort": LABELS, "u": NOISE, "v": OTHER}, "sort", "classes"),
+        ({"u": NOISE, "shop": LABELS, "sales": OTHER}, "sales", "number"),
         ({"u": NOISE, "v": OTHER, "id": COUNT, "remarks": ["seen"] * 6}, "v", "number"),
         ({"x": [-2, -1, 0, 1, 2], "y": [4, 1, 0, 1, 4]}, "y", "number"),
     ],

@@ -166,7 +166,8 @@ def holds_classes(column: Column) -> bool:
 
 
 def _guess_target(columns: list[Column]) -> Column:
-    """The first of: a telling name, a last column of classes, y, other text classes, the last number."""
+    """The first of: a telling name, a last column of classes, y, a lone first one, the last number."""
+    has_dates = any(column.date_order for column in columns)
     columns = [column for column in columns if not column.date_order] or columns
     columns = [c for c in columns if c.is_numeric or not _ASIDE_NAME.fullmatch(_split_name(c))] or columns
     usable, labeled = [], []
@@ -191,8 +192,10 @@ def _guess_target(columns: list[Column]) -> Column:
     # After an x and before something else, y is a coordinate.
     if "y" in names and ("x" not in names or names[-1] in ("x", "y")):
         return usable[names.index("y")]
-    if texts := [column for column in usable if not column.is_numeric]:
-        return texts[-1]
+    # Labels before a run of measurements are their classes. Labels among other things are more likely inputs.
+    is_led_by_labels = [column for column in usable if not column.is_numeric] == usable[:1]
+    if is_led_by_labels and len(usable) > 2 and not has_dates:
+        return usable[0]
     # A table with one class so far should be told so, and a lone number is needed as the input.
     last = columns[-1]
     return last if len(usable) == 1 or (not last.is_numeric and len(set(last.values)) == 1) else usable[-1]
