@@ -125,3 +125,10 @@ def test_many_columns_of_many_categories_stay_within_the_limits():
     table = Table.of({f"c{k}": labels for k in range(200)} | {"y": range(400)})
     project = Project.start(table, Roles(table.names[:-1], "y", "number"), "16,16:tanh")
     assert 800 <= len(project.model.input_expressions()) <= 1000
+
+
+def test_a_derived_input_takes_blanks_and_refuses_a_category_as_a_number(project):
+    assert np.isfinite(answer(project.with_derived("size*day"), project.table)).all()
+    assert np.isfinite(answer(project.with_derived("day*(color is blue)"), project.table)).all()
+    with pytest.raises(InputError, match="color holds categories"):
+        project.with_derived("color*day")

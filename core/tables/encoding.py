@@ -13,7 +13,8 @@ from typing import Literal
 import numpy as np
 
 from ..errors import InputError
-from ..expressions.tree import BLANK, Category, Expression, Number, Variable, add, call
+from ..expressions.printing import write
+from ..expressions.tree import BLANK, Call, Category, Expression, Number, Variable, add, call
 from ..shared_types import Array
 from .dates import DateOrder, snap_date, spell_date
 from .formats.grid import fold, fold_label
@@ -146,6 +147,12 @@ class Encoding:
         categories = (Category(index, "" if index == BLANK else self.categories[index]) for index in indices)
         return call("is", Variable(name), *categories)
 
+    def require_numbers(self, name: str) -> None:
+        """Refuse arithmetic on categories."""
+        if self.is_category:
+            test = write(self.is_one_of(name, [self.usual]))
+            raise InputError(f"{name} holds categories, not numbers. Test for one, as in 2*({test}).")
+
     def filled(self, name: str) -> Expression:
         """A column of numbers or dates, with its blanks filled in."""
         return Variable(name) if self.fill is None else call("fill", Variable(name), Number(self.fill))
@@ -246,6 +253,17 @@ class Encoder:
         typical = self.find_typical(points).tolist()
         fills = [value if self[at].fill is None else self[at].fill for at, value in enumerate(typical)]
         return np.where(blank, np.array(fills), points)
+
+    def fill_formula(self, formula: Expression, inputs: Sequence[str]) -> Expression:
+        """`formula`, reading each column with its blanks filled in."""
+        match formula:
+            case Call("is" | "fill" | "isnan", (Variable(), *_)):
+                return formula
+            case Call(operation, arguments):
+                return Call(operation, tuple(self.fill_formula(part, inputs) for part in arguments))
+            case Variable(name) if name in inputs:
+                return self[inputs.index(name)].filled(name)
+        return formula
 
     def list_owners(self, count: int) -> list[int]:
         """For each input node, the position of its column among the `count` inputs."""
