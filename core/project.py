@@ -20,12 +20,12 @@ from .fitting.settings import Settings
 from .fitting.stopping import Stop
 from .models.designs import build_model
 from .models.editing import with_classes, with_derived
-from .models.formula import FormulaModel
+from .models.formula import FormulaModel, find_bare_variables
 from .models.graph import BIAS
 from .models.model import Model
 from .models.network import Network
 from .models.power_sum import PowerSum
-from .models.typed_formula import is_typed, parse_formula, rewrite_design
+from .models.typed_formula import find_tests, is_typed, parse_formula, rewrite_design
 from .scanning.view import View
 from .shared_types import Array
 from .tables.encoding import Encoder, Encoding
@@ -36,6 +36,7 @@ from .tables.table import Cell, Table
 SEARCHES = ("auto", "power")
 """Designs that stand for a search: among all designs, or for a power sum's number of terms."""
 
+_FEW_VALUES = 10
 _SELECTED: WeakKeyDictionary[Table, tuple[Roles, Encoder, Samples]] = WeakKeyDictionary()
 
 
@@ -249,7 +250,10 @@ class Project:
         """Of many inputs, plot the two that say most about the target."""
         if len(self.roles.inputs) < 3:
             return self
-        first, second = sorted(np.argsort(-self.samples.measure_relevance(), kind="stable")[:2].tolist())
+        best, *others = np.argsort(-self.samples.measure_relevance(), kind="stable").tolist()
+        # Two columns with only a few values each would pile all the rows on a few spots.
+        is_fine = [len(np.unique(values)) > _FEW_VALUES for values in self.coordinates.T]
+        first, second = sorted((best, next((at for at in others if is_fine[best] or is_fine[at]), others[0])))
         return replace(self, axes=(self.roles.inputs[first], self.roles.inputs[second]))
 
     def with_table(self, table: Table) -> "Project":
@@ -409,7 +413,10 @@ class Project:
         if not isinstance(self.model, Network) and self.design != "auto":
             raise InputError("Only a network has derived inputs. Choose a network design first.")
         axes = [name for name in self.plotted if name in self.roles.inputs]
-        formula = parse_expression(text, name_variables(self.roles.inputs, axes, self.origin))
+        names = name_variables(self.roles.inputs, axes, self.origin)
+        formula = parse_expression(text, {**names, **find_tests(text, self.roles.inputs, self.model.encoder)})
+        for name in sorted(find_bare_variables(formula)):
+            self.get_encoding(name).require_numbers(name)
         if not find_variables(formula):
             raise InputError("A derived input must use at least one input, as in x*y.")
         return self.with_derived_inputs((*self.derived, formula))

@@ -70,8 +70,15 @@ class Network(Model):
 
     def _list_formulas(self, plain: int) -> list[tuple[Expression, Sequence[int]]]:
         """The input nodes after the first `plain` ones, each with the positions of its columns."""
-        derived = [(formula, range(len(self.inputs))) for formula in self.derived]
+        derived = [(formula, range(len(self.inputs))) for formula in self._filled]
         return [*derived] if plain else [*self._encoded, *derived]
+
+    @cached_property
+    def _filled(self) -> Sequence[Expression]:
+        """The derived formulas, with a value for the rows that have blanks."""
+        if self.encoder.is_plain:
+            return self.derived
+        return [self.encoder.fill_formula(formula, self.inputs) for formula in self.derived]
 
     @cached_property
     def _encoded(self) -> list[tuple[Expression, Sequence[int]]]:
@@ -99,7 +106,7 @@ class Network(Model):
         return values
 
     def input_expressions(self) -> list[Expression]:
-        return [*self.encoder.expressions(self.inputs, self.center), *self.derived]
+        return [*self.encoder.expressions(self.inputs, self.center), *self._filled]
 
     def sum_expression(self, index: int, nodes: Sequence[Expression]) -> Expression:
         """The sum that reaches node `index`, given a formula or a name for each earlier node."""
