@@ -61,6 +61,15 @@ def test_every_drawn_point_is_a_change_of_class_and_every_change_is_drawn(kind, 
     assert_is_the_boundary(model, VIEW, scan(model, VIEW).boundary)
 
 
+def test_a_model_of_unknown_cost_is_asked_in_few_batches(monkeypatch):
+    batches, scores = [], Voters.scores
+    monkeypatch.setattr(
+        Voters, "scores", lambda own, points: batches.append(len(points)) or scores(own, points)
+    )
+    assert scan(Voters(("x", "y"), 4, 0, 9), VIEW).boundary
+    assert len(batches) <= 40 and sum(batches) < 150_000
+
+
 def build_pie(classes):
     """Equal slices around (0.3, 0.2), with logits so small that no class reaches a half near there."""
     turns = np.arange(classes) * 2 * np.pi / classes + 0.1

@@ -30,13 +30,13 @@ def choose_tolerance(model: Model) -> float:
 
 
 def can_express(model: Model, target: Target, progress: Progress) -> bool:
-    """Whether a fit can thread a fence of rows that stand just within the tolerance on both sides."""
+    """Whether a fit can pass between rows that stand just within the tolerance on both sides."""
     tolerance = choose_tolerance(model)
     places = np.vstack([target.straddle(_PAIRS, 0.8 * tolerance), target.scatter(tolerance)])
-    fence = Samples.of(*target.make_rows(places), 2)
+    rows = Samples.of(*target.make_rows(places), 2)
     watch = watch_by(progress, "Checking which designs can draw the curve", 0.05, 0.0)
-    fitted = fit(model, fence, Settings(settle=False, budget=1_000), watch=watch).model
-    return not find_wrong(fitted, fence).any() or target.measure(fitted, tolerance).distance <= tolerance
+    fitted = fit(model, rows, Settings(settle=False, budget=1_000), watch=watch).model
+    return not find_wrong(fitted, rows).any() or target.measure(fitted, tolerance).distance <= tolerance
 
 
 def find_design(model: Model, target: Target, progress: Progress) -> str | None:

@@ -8,17 +8,14 @@ from .trials import Trials
 
 _NONE = np.empty((0, 2))
 _MOST_ROWS = 90
-_PLENTY = 40  # a plan within this many rows doesn't outgrow it to mend a rare miss
+_PLENTY = 40  # a candidate that needs more rows than this is given up
 # Fits in a row that must pass: for a first opinion, for a candidate, and for the plan itself.
 _GLANCE, _STREAK, _PROOF = 5, 20, 100
 # Shares of the tolerance. A row is dropped only if there is room to spare without it.
 _PASS, _SPARE = 0.9, 0.75
 # Distances from the curve, as shares of the view. Rows that hug it make a network bend sharply between them.
 _OFFSETS = (0.035, 0.04, 0.03, 0.02)
-_TIGHT = (0.006, 0.004)
-_REACH = 0.15
-_FENCES = (8, 16, 24, 32, _PLENTY, 56, 72)
-_ROW_COST = 0.001  # one more row is as bad as missing on this share of seeds
+_REACH = 0.15  # of the view: a row this near a gap is moved, and no new one added
 
 
 def find_places(trials: Trials, *, is_polynomial: bool) -> Array:
@@ -32,7 +29,7 @@ def find_places(trials: Trials, *, is_polynomial: bool) -> Array:
     # Under a penalty, rows that hug the curve are outvoted.
     places = _pin(trials) if is_polynomial and not trials.settings.penalty else None
     if places is None:
-        places = _explore(trials, _STREAK if is_polynomial else _PROOF)
+        places = _harden(trials, _grow_smallest(trials), _STREAK if is_polynomial else _PROOF)
     return trials.closest if places is None else places
 
 
@@ -64,77 +61,25 @@ def _pin(trials: Trials) -> Array | None:
     return None
 
 
-def _explore(trials: Trials, proof: int) -> Array | None:
-    """Try a few rows well off the curve, and if they don't hold, fences of many rows close to it."""
-    proof, lasted = _limit(trials, proof), 0
-    sparse, is_grown = _find_sparse(trials)
-    if is_grown:
-        sparse, lasted = _harden(trials, sparse, proof, _OFFSETS[0], max(0.2, 0.8 - trials.used), _PLENTY)
-        if lasted == proof:
-            return sparse
-    count, holds = _size_fence(trials, proof, (_PLENTY,) if is_grown else _FENCES)
-    fence, tighter = (trials.target.fence(count, offset) for offset in _TIGHT)
-    if lasted < proof / 8 and (count > _PLENTY or not holds):
-        # The curve is hard for this design, so plans get more rows and more time.
-        fence = _harden(trials, fence, proof // 3 + 1, _TIGHT[0], 0.3, _MOST_ROWS)[0]
-        sparse = _harden(trials, sparse, proof // 3 + 1, _OFFSETS[0], 0.4, _MOST_ROWS)[0]
-    return _play_off(trials, [fence, tighter, sparse], 1 + proof // 2)
-
-
-def _play_off(trials: Trials, entrants: list[Array], fits: int) -> Array | None:
-    """The entrant with the fewest rows and misses on new seeds. None if all of them mostly miss."""
-    best, least = None, 0.7
-    for places in entrants:
-        cost = _ROW_COST * len(places)
-        for number in range(fits):
-            if cost >= least:
-                break
-            if trials.run(places, own_seed=not number).distance > 0.97 * trials.tolerance:
-                # The fit from the project's own seed is the one that the person sees.
-                cost += 1 / fits if number else max(0.3, 1 / fits)
-        if cost < least:
-            best, least = places, cost
-    return best
-
-
-def _find_sparse(trials: Trials) -> tuple[Array, bool]:
-    """Grow and prune a few candidates. Gives the smallest that held (True), or else the last try."""
+def _grow_smallest(trials: Trials) -> Array:
+    """Grow and prune a few candidates. Gives the smallest that held, or else the last try."""
     grown: list[Array] = []
-    places = _NONE
     for offset in _OFFSETS:
-        # Where fits are dear, rows can't be added one at a time.
-        if trials.used > (0.35 if grown else 0.5) or trials.afford(1.0) < 60:
-            break
         places, holds = _grow(trials, offset, _limit(trials, _STREAK))
         if holds:
             grown.append(_prune(trials, places, _limit(trials, _GLANCE)))
-    return min(grown, key=len, default=places), bool(grown)
+        if trials.used > (0.35 if grown else 0.5):
+            break
+    return min(grown, key=len, default=places)
 
 
-def _size_fence(trials: Trials, proof: int, counts: tuple[int, ...]) -> tuple[int, bool]:
-    """The rows in the shortest fence that fits follow (True), or else in the most promising one."""
-    costs = {}
-    for count in counts:
-        places = trials.target.fence(count, _TIGHT[0])
-        if count < _PLENTY:
-            if _find_miss(trials, places, 1 + proof // 2, _SPARE) is None:
-                return count, True
-            continue
-        gaps = [trials.run(places).distance for _ in range(_limit(trials, 2 * _GLANCE))]
-        if np.quantile(gaps, 0.7) < _PASS * trials.tolerance:
-            return count, True
-        costs[count] = float(np.median(gaps)) * count
-    return min(costs, key=costs.__getitem__), False
+def _harden(trials: Trials, places: Array, streak: int) -> Array | None:
+    """Mend rare misses too, until a streak of fits passes or the budget has gone.
 
-
-def _harden(
-    trials: Trials, places: Array, streak: int, offset: float, share: float, most: int
-) -> tuple[Array, int]:
-    """Mend rare misses too, until a streak of fits passes or this `share` of the budget has gone.
-
-    Gives the rows that lasted longest, and for how many fits. The first fit is from the project's own seed.
+    Gives the rows that lasted longest. The first fit is from the project's own seed, and has to pass.
     """
-    best, record, lasted, until = places, 0, 0, trials.used + share
+    streak, until = _limit(trials, streak), max(1.0, trials.used + 0.2)
+    best, record = None, 0
     while True:
         passes = 0
         while passes < streak:
@@ -143,22 +88,22 @@ def _harden(
                 break
             passes += 1
         # Later rows guard against more misses, so they win anything near a tie.
-        if 2 * passes >= record:
-            best, record, lasted = places, max(record, passes), passes
+        if passes and 2 * passes >= record:
+            best, record = places, max(record, passes)
         if passes == streak or trials.used > until:
-            return best, lasted
+            return best
         # Moving a row to suit one odd fit would spoil the rest, so only a near miss or a common one does it.
-        may_move = offset not in _TIGHT and (passes < _GLANCE or miss.distance <= trials.tolerance)
+        may_move = passes < _GLANCE or miss.distance <= trials.tolerance
         if may_move and (moved := _move_row(trials, miss, places)) is not None:
             places = moved
-        elif len(places) < most:
-            places = np.vstack([places, _place_row(trials, miss, places, offset)])
+        elif len(places) < _MOST_ROWS:
+            places = np.vstack([places, _place_row(trials, miss, places, _OFFSETS[0])])
         else:
-            return best, lasted
+            return best
 
 
 def _grow(trials: Trials, offset: float, streak: int) -> tuple[Array, bool]:
-    """Mend misses, from no rows, until a streak of fits passes (True) or a fence would be as short."""
+    """Mend misses, from no rows, until a streak of fits passes (True) or the rows are too many."""
     places, moves = _NONE, 0
     while miss := _find_miss(trials, places, streak, _PASS):
         if trials.used > 0.6 or len(places) >= _PLENTY:

@@ -19,7 +19,6 @@ _UNIT = View((0.0, 1.0), (0.0, 1.0))
 _SPACING = 0.002
 _TICKS = 129
 _LOOSE_END = 0.03  # of the view
-_BEND = 2.0  # the radius, as a share of the view, below which a bend draws more of a fence's rows
 
 
 class Miss(NamedTuple):
@@ -126,20 +125,6 @@ class Target:
         A polynomial with one coefficient fewer can't weave through them all without hugging the curve.
         """
         spots = self._spread(count, to_ends=True)
-        return self.place(spots, offset * (-1.0) ** np.arange(len(spots)))
-
-    def fence(self, count: int, offset: float) -> Array:
-        """About `count` places on alternate sides of the curve, crowded where it bends."""
-        picks = []
-        for branch in self._branches:
-            normals = self.normals[branch]
-            turns = np.append(0, np.hypot(*np.diff(normals, axis=0).T))
-            # A chord strays from an arc with its length squared times the curvature.
-            reach = np.sqrt(1 + _BEND * turns / _SPACING).cumsum()
-            own = max(2, round(count * len(branch) / len(self.spots) / 2) * 2)
-            first, last = (0.0, 1 - 1 / own) if self._is_closed(branch) else (0.01, 0.99)
-            picks.append(branch.start + reach.searchsorted(np.linspace(first, last, own) * reach[-1]))
-        spots = np.concatenate(picks)
         return self.place(spots, offset * (-1.0) ** np.arange(len(spots)))
 
     def _is_closed(self, branch: range) -> bool:

@@ -6,11 +6,16 @@ import numpy as np
 
 from ..models.predictor import Predictor
 from ..shared_types import Array
-from .tracing import TICKS, trace_zeros
+from .tracing import FULL, ROUGH, Effort, trace_zeros
 from .view import View, space_evenly
 
 _SAME = 4e-4  # of the view: two lines this close are one. It is a third of a pixel.
+_DEAR = 5_000  # multiplications for a point: a very large network, or a model of unknown cost
 _HUGE, _TINY = 1e30, 1e-300
+
+
+def choose_effort(model: Predictor) -> Effort:
+    return ROUGH if model.cost >= _DEAR else FULL
 
 
 def measure_scores(model: Predictor, points: Array) -> Array:
@@ -48,7 +53,7 @@ def trace_boundary(model: Predictor, view: View, group: Sequence[int] = ()) -> l
         leads = measure_leads(model, view, shares)
         return leads[:, group].max(axis=1, keepdims=True) if group and model.classes > 2 else leads
 
-    return list(map(view.to_positions, merge_outlines(trace_zeros(field, TICKS))))
+    return list(map(view.to_positions, merge_outlines(trace_zeros(field, effort=choose_effort(model)))))
 
 
 def merge_outlines(outlines: Sequence[Sequence[Array]]) -> list[Array]:

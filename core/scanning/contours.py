@@ -8,8 +8,8 @@ import numpy as np
 
 from ..models.predictor import Predictor
 from ..shared_types import Array
-from .boundary import measure_scores, merge_outlines, to_leads
-from .tracing import PRECISION, TICKS, sample_grid, trace
+from .boundary import choose_effort, measure_scores, merge_outlines, to_leads
+from .tracing import TICKS, Effort, extend_grid, sample_grid, trace
 from .view import View
 
 LEVELS = (0.01, 0.5, 0.99)
@@ -81,12 +81,13 @@ def scan(
     levels: Sequence[float] | None = None,
     through: Array | None = None,
     ticks: int = TICKS,
-    precision: float = PRECISION,
+    precision: float | None = None,
 ) -> Scan:
     """Contour `model` over `view`. A numeric target gets round `levels` by default.
 
     A region smaller than a grid cell is still found if it holds one of the (x, y) pairs `through`.
-    Segments keep within about the share `precision` of the true line.
+    Segments keep within about the share `precision` of the true line. By default that is less
+    close for a model that is dear to call.
     """
 
     def field(shares: Array) -> Array:
@@ -109,8 +110,8 @@ def scan(
         corners = grid[line[:, None] + [0, 0, 1, 1], column[:, None] + [0, 1, 0, 1]] > 0
         hidden = shares[(corners != (field(shares) > 0)[:, None]).all(axis=1).any(axis=1)][:60]
         if len(hidden):
-            across, up = np.union1d(across, hidden[:, 0]), np.union1d(up, hidden[:, 1])
-            grid = sample_grid(field, across, up)
+            finer = np.union1d(across, hidden[:, 0]), np.union1d(up, hidden[:, 1])
+            grid, (across, up) = extend_grid(field, grid, (across, up), finer), finer
     wanted = {
         (output, to_logit(level) if model.classes else level): level
         for output in range(outputs)
@@ -118,7 +119,8 @@ def scan(
     }
     leads = [(column, 0.0) for column in range(grid.shape[2])[-outputs:]] if model.classes else []
     heights = list(dict.fromkeys([*wanted, *leads]))
-    found = trace(field, across, up, grid, heights, has_poles=not model.classes, precision=precision)
+    effort = Effort(precision) if precision else choose_effort(model)
+    found = trace(field, across, up, grid, heights, has_poles=not model.classes, effort=effort)
     traced = dict(zip(heights, found, strict=True))
     contours = tuple(
         Contour(level, output, view.to_positions(line))

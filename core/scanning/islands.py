@@ -8,7 +8,7 @@ from ..models.predictor import Predictor
 from ..shared_types import Array
 from .boundary import measure_leads, trace_boundary
 from .references import resample
-from .tracing import sample_grid, trace
+from .tracing import Effort, sample_grid, trace
 from .view import View
 
 _NEAR = 0.003  # of the view: this close to a line of the scan, a piece counts as drawn
@@ -90,7 +90,7 @@ def _trace_tiles(model: Predictor, view: View, tiles: Array) -> list[tuple[int, 
     up = (2 * np.arange(len(tiles))[:, None] + np.append(across, 1.5)).ravel()
     grid = sample_grid(field, across, up)
     zeros = [(output, 0.0) for output in range(grid.shape[2])]
-    outlines = trace(field, across, up, grid, zeros, precision=1e-3, zooms=0)
+    outlines = trace(field, across, up, grid, zeros, effort=Effort(1e-3, zooms=0))
     found = [(int(line[0, 1] // 2), to_shares(line)) for lines in outlines for line in lines]
     return [(tile, line[~np.isnan(line[:, 0])]) for tile, line in found]
 

@@ -9,7 +9,7 @@ from ..expressions.curves import Curve
 from ..shared_types import Array
 from ..tables.samples import Samples
 from .sides import find_curve_sides
-from .tracing import TICKS, trace_zeros
+from .tracing import trace_zeros
 from .view import View, space_evenly
 
 _SPACING = 5e-4
@@ -21,7 +21,7 @@ def trace_curve(curve: Curve, columns: Sequence[str], view: View) -> list[Array]
     def field(shares: Array) -> Array:
         return curve.evaluate(dict(zip(columns, view.to_points(shares).T, strict=True)))[:, None]
 
-    return list(map(view.to_positions, trace_zeros(field, TICKS, has_poles=True)[0]))
+    return list(map(view.to_positions, trace_zeros(field, has_poles=True)[0]))
 
 
 def resample(lines: Sequence[Array], view: View, spacing: float = _SPACING) -> Array:

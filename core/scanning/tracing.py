@@ -4,7 +4,7 @@ A grid only finds the crossings. Each is then pinned down on the function itself
 """
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import contourpy
 import numpy as np
@@ -27,12 +27,27 @@ PRECISION = 3e-5
 _HALVINGS = 10
 # How far each round looks to either side of a segment, in lengths of it. A corner's tip can lie far out.
 _REACHES = (0.7, 0.7, 2.0, 0.2, 2.0)
-_ZOOMS = 2
 _CORNER, _HAIRPIN = 0.5, 2.0  # turns within two vertices, in radians
 _MOST_NODES = 150_000
 _MOST_PIECES = 24  # into which one round cuts a segment
 _MOST_POINTS = 40_000
 _CLEARANCE = 1e-9  # of a grid's largest value: how far the sketch keeps every node from the level
+
+
+class Effort(NamedTuple):
+    """Segments keep within about the share `precision` of the true line, given enough `rounds` of adding
+    points. Around a hairpin, which may hide something thinner than a cell, the grid is made finer up to
+    `zooms` times.
+    """
+
+    precision: float = PRECISION
+    rounds: int = len(_REACHES)
+    zooms: int = 2
+
+
+FULL = Effort()
+ROUGH = Effort(5e-4, 2, 0)
+"""Still finer than a pixel, for about a third of the points."""
 
 
 def find_crossings(measure: Measure, low: Array, high: Array) -> tuple[Array, Array]:
@@ -62,12 +77,12 @@ def sample_grid(field: Field, across: Array, up: Array) -> Array:
     return field(lay_grid(across, up)).reshape(len(up), len(across), -1)
 
 
-def trace_zeros(field: Field, count: int, *, has_poles: bool = False) -> list[list[Array]]:
-    """For each column, the lines on which `field` is 0 in the unit square, from `count` ticks each way."""
-    ticks = np.linspace(0, 1, count)
+def trace_zeros(field: Field, *, has_poles: bool = False, effort: Effort = FULL) -> list[list[Array]]:
+    """For each column, the lines on which `field` is 0 in the unit square."""
+    ticks = np.linspace(0, 1, TICKS)
     grid = sample_grid(field, ticks, ticks)
     zeros = [(column, 0.0) for column in range(grid.shape[2])]
-    return trace(field, ticks, ticks, grid, zeros, has_poles=has_poles)
+    return trace(field, ticks, ticks, grid, zeros, has_poles=has_poles, effort=effort)
 
 
 def trace(
@@ -78,24 +93,22 @@ def trace(
     levels: Sequence[tuple[int, float]],
     *,
     has_poles: bool = False,
-    precision: float = PRECISION,
-    zooms: int = _ZOOMS,
+    effort: Effort = FULL,
 ) -> list[list[Array]]:
     """For each (column, level), the lines on which `field` has that value, as arrays of positions.
 
     `grid` holds the field at the ticks `across` and `up`, with shape (up, across, columns). With
-    `has_poles`, a change of sign by way of infinity is not a crossing. Around a hairpin, which may hide
-    something thinner than a cell, the grid is made finer up to `zooms` times.
+    `has_poles`, a change of sign by way of infinity is not a crossing.
     """
     traced: list[list[Array]] = [[] for _ in levels]
     vertices, line, owners = _sketch(grid, levels)
-    for _ in range(zooms):
+    for _ in range(effort.zooms):
         if not len(hairpins := _find_hairpins(vertices, line, across, up)):
             break
         finer = _split_ticks(across, hairpins[:, 0]), _split_ticks(up, hairpins[:, 1])
         if len(finer[0]) * len(finer[1]) > _MOST_NODES:
             break
-        grid, (across, up) = _extend_grid(field, grid, (across, up), finer), finer
+        grid, (across, up) = extend_grid(field, grid, (across, up), finer), finer
         vertices, line, owners = _sketch(grid, levels)
     if not owners:
         return traced
@@ -118,7 +131,7 @@ def trace(
     is_new = np.append(True, (line[1:] != line[:-1]) | ~(np.abs(np.diff(points, axis=0)) < 1e-14).all(axis=1))
     points, line = points[is_new], line[is_new]
     box = np.array([[across[0], up[0]], [across[-1], up[-1]]])
-    points, line = _follow_bends(measure_for, points, line, box, precision, 4 if has_poles else np.inf)
+    points, line = _follow_bends(measure_for, points, line, box, effort, 4 if has_poles else np.inf)
     is_real = ~np.isnan(points[:, 0])
     points, line, gaps = points[is_real], line[is_real], np.cumsum(~is_real)[is_real]
     starts = np.flatnonzero(np.diff(line + gaps, prepend=-1))
@@ -176,7 +189,7 @@ def _split_ticks(ticks: Array, cells: Array) -> Array:
     return np.union1d(ticks, ticks[cells, None] + np.diff(ticks)[cells, None] * [1 / 3, 2 / 3])
 
 
-def _extend_grid(field: Field, grid: Array, old: tuple[Array, Array], new: tuple[Array, Array]) -> Array:
+def extend_grid(field: Field, grid: Array, old: tuple[Array, Array], new: tuple[Array, Array]) -> Array:
     """The field on the `new` ticks, given its `grid` on the `old` ones, which are among them."""
     is_known = np.outer(np.isin(new[1], old[1]), np.isin(new[0], old[0]))
     extended = np.empty((*is_known.shape, grid.shape[2]))
@@ -191,12 +204,12 @@ def _follow_bends(
     points: Array,
     line: Array,
     box: Array,
-    precision: float,
+    effort: Effort,
     most_growth: float,
 ) -> tuple[Array, Array]:
     """Add points within `box` where segments bend, each found by a search square to its segment."""
-    for reach in _REACHES:
-        segments, shares = _cut_bent_segments(points, line, precision)
+    for reach in _REACHES[: effort.rounds]:
+        segments, shares = _cut_bent_segments(points, line, effort.precision)
         if not len(segments) or len(points) + len(segments) > _MOST_POINTS:
             break
         along, measure = points[segments + 1] - points[segments], measure_for(line[segments])
