@@ -26,11 +26,10 @@ def draw_sides(rows, noise, seed=0):
     return Samples.of(np.c_[x, y], y - x / 2 + random.normal(0, noise, rows) > 0, 2)
 
 
-@pytest.mark.parametrize(("design", "trials"), [("line", 3), ("cubic", 3)])
-def test_suggested_points_teach_more_than_random_ones(design, trials):
-    """`tests/benchmarks/suggestions.py` holds 8:tanh to its target too, on many more trials."""
-    suggested, blind = compare(design, range(trials))
-    assert suggested <= TARGETS[design] * blind
+def test_suggested_points_teach_more_than_random_ones():
+    """`tests/benchmarks/suggestions.py` holds other designs to their targets too, on many more trials."""
+    suggested, blind = compare("line", range(3))
+    assert suggested <= TARGETS["line"] * blind
 
 
 @pytest.mark.parametrize("design", ["cubic", "8:tanh"])

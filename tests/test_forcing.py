@@ -6,6 +6,11 @@ import numpy as np
 import pytest
 
 from boxscan.core.challenges.challenge import Challenge, score_challenge
+from boxscan.core.challenges.target import Target
+from boxscan.core.findings.curves import score_curve
+from boxscan.core.project import Project
+from boxscan.core.tables.reading import read_table
+from boxscan.core.tables.roles import Roles
 from boxscan.core.errors import InputError
 from boxscan.core.examples import load_example
 from boxscan.core.homework import accept_plan, plan_curve
@@ -30,9 +35,8 @@ def test_a_few_rows_force_the_articles_curves_on_every_seed(name, design, text, 
     assert len(outcome.distances) == 10 and max(outcome.distances) <= 0.01
 
 
-@pytest.mark.parametrize("shape", ["circle", "sine"])
-def test_forty_rows_force_a_tanh_network_on_nine_seeds_of_ten(shape):
-    outcome = force(*draw_task(shape, 0))
+def test_forty_rows_force_a_tanh_network_on_nine_seeds_of_ten():
+    outcome = force(*draw_task("sine", 0))
     assert len(outcome.plan.labels) <= 40 and outcome.plan.reached
     assert sum(distance <= 0.03 for distance in outcome.distances) >= 9
 
@@ -98,6 +102,26 @@ def test_a_design_that_cannot_draw_the_curve_is_told_of_one_that_can(design, tex
 def test_an_impossible_request_is_refused_with_its_reason(name, text, reason):
     with pytest.raises(InputError, match=reason):
         plan(name, "8:tanh", text)
+
+
+def test_a_curve_with_a_pole_is_forced_as_its_multiplied_out_twin():
+    project = load_example("start")
+    first, second = (Target(project.parse_curve(text), project.model, project.samples, project.view(0)) for text in ("y = 10/x", "x*y = 10"))
+    points = np.random.default_rng(0).uniform([120, 60], [177, 72], (200, 2))
+    assert (first.label(points) == second.label(points)).all() and len(first.lines) == len(second.lines) == 2
+
+
+def test_other_inputs_may_be_categories_or_blank_but_the_axes_may_not():
+    lines = [f"{x},{y},{'ab'[x % 2]},{'' if x == y else x + y},{'no' if y < 2.5 else 'yes'}" for x in range(6) for y in (0, 5)]
+    table = read_table("\n".join(["u,v,kind,w,z", *lines]).encode()).table
+    project = Project.start(table, Roles(("u", "v", "kind", "w"), "z", "classes", ("no", "yes")), "line", aim="exact")
+    curve = project.parse_curve("v = 1 + u/2")
+    planned = plan_curve(project, curve)
+    forced = optimize(accept_plan(project, curve, planned))[0]
+    assert planned.reached and set(forced.table["kind"].labels) == {"a", "b"}
+    assert score_curve(forced, curve, project.view(0.0)).distance <= 0.01
+    with pytest.raises(InputError, match="kind holds categories"):
+        plan_curve(replace(project, axes=("kind", "v")), curve)
 
 
 def test_planning_reports_progress_and_can_be_abandoned():

@@ -1,10 +1,14 @@
 """The scan, against boundaries that are known in closed form."""
 
+import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from boxscan.core.cli import main
+from boxscan.core.keeping.files import read_project
 from boxscan.core.errors import InputError
 from boxscan.core.examples import load_example
 from boxscan.core.expressions.curves import parse_curve
@@ -299,3 +303,25 @@ def test_the_scan_is_at_least_as_accurate_as_a_dense_grid():
     dense, ours, matched, _ = compare_scans(disk(3, gain=2), VIEW, repeats=1)
     assert ours.at_points <= dense.at_points and ours.between < 1e-4
     assert matched.between <= dense.between
+
+
+def test_the_command_gives_the_boundary_of_many_classes_and_copes_with_categories(tmp_path, capsys):
+    x, y = np.random.default_rng(0).uniform(-5, 5, (2, 90)).round(2)
+    kinds, sides = np.array(["p", "q", "q"] * 30), np.where(x < -1, "a", np.where(y < 0, "b", "c"))
+    lines = [",".join(map(str, row)) for row in zip(kinds, x, y, sides, strict=True)]
+    table, saved = tmp_path / "t.csv", str(tmp_path / "p.json")
+    table.write_text("\n".join(["kind,u,v,side", *lines, "p,,1,c"]))
+
+    def scan_inputs(*inputs):
+        main(["fit", str(table), "--target", "side", "--design", "line", "--save", saved, "--inputs", *inputs])
+        capsys.readouterr()
+        assert main(["scan", saved, "--json"]) == 0
+        return json.loads(capsys.readouterr().out), read_project(Path(saved).read_bytes()).model
+
+    found, model = scan_inputs("u", "v", "kind")
+    assert found["slice"] == {"kind": "q"} and found["sweep"] and found["proven"] > 0.99
+    points, kind = np.concatenate(found["boundary"]), model.encoder[2].categories.index("q")
+    around = [model.predict(np.c_[points + 1e-3 * rotate(turn)[0], [kind] * len(points)]) for turn in range(12)]
+    assert len(found["boundary"]) >= 2 and np.ptp(around, axis=0).all()
+    found, _ = scan_inputs("kind", "u")
+    assert found["boundary"] and not found["sweep"] and sorted(found["categories"]["kind"]) == ["p", "q"]

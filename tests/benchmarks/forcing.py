@@ -27,6 +27,19 @@ ARTICLE = (
     ("start", "8:tanh", "y = 4sin(x/9)"),
     ("line", "8:tanh", "y = 8sin(x/9)"),
 )
+UNTUNED = (
+    ("8:tanh", "(u+v)^2/1.2 + (u-v)^2/0.4 = 1"),
+    ("8:tanh", "v = 1.4u^2 - 0.6"),
+    ("8:tanh", "v = 1.2abs(u - 0.2) - 0.5"),
+    ("8:tanh", "v = 0.3exp(2u) - 0.7"),
+    ("8:tanh", "v = 1.2exp(-6u^2) - 0.5"),
+    ("8:tanh", "u^2 - v^2 = 0.15"),
+    ("6:sigmoid", "v = 0.7tanh(4u)"),
+    ("12:tanh", "u^4 + v^4 = 0.2"),
+    ("8:relu", "v = 0.8u^3 - 0.2"),
+    ("sigmoid", "v = 0.6u + 0.1"),
+)
+"""Curves that none of the planner's constants were chosen on."""
 SHAPES = {"line": "line", "cubic": "cubic", "circle": "8:tanh", "sine": "8:tanh"}
 
 
@@ -68,10 +81,25 @@ def draw_task(shape: str, seed: int) -> tuple[Project, str]:
             "sine": f"{y} = {0.55 + a / 4:g}*sin(pi*({x} - {b:g})) + {c / 8:g}",
         }[shape]
         u, v = ((points + shifts) * units).T
-        # Rows of alternate classes stand in until there is a project to read the curve.
-        sides = _tabulate(u, v, np.arange(len(u)) % 2, shape).parse_curve(text).evaluate({"u": u, "v": v}) > 0
-        if 0 < sides.sum() < len(sides):
-            return _tabulate(u, v, sides, shape), text
+        if project := _label(u, v, text, shape):
+            return project, text
+
+
+def draw_untuned(number: int) -> tuple[Project, str]:
+    """8 to 24 random rows that agree with one of the untuned curves."""
+    (design, text), random = UNTUNED[number], np.random.default_rng([77, number])
+    while True:
+        points = random.uniform(size=(random.choice([8, 14, 24]), 2))
+        u, v = (2 * (points - points.min(axis=0)) / np.ptp(points, axis=0) - 1).T
+        if project := _label(u, v, text, "line"):
+            return project.with_design(design), text
+
+
+def _label(u: np.ndarray, v: np.ndarray, text: str, shape: str) -> Project | None:
+    """Rows classed by their side of the curve, unless all are on one."""
+    # Rows of alternate classes stand in until there is a project to read the curve.
+    sides = _tabulate(u, v, np.arange(len(u)) % 2, shape).parse_curve(text).evaluate({"u": u, "v": v}) > 0
+    return _tabulate(u, v, sides, shape) if 0 < sides.sum() < len(sides) else None
 
 
 def _tabulate(u: np.ndarray, v: np.ndarray, sides: np.ndarray, shape: str) -> Project:
@@ -94,17 +122,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--trials", type=int, default=10)
+    parser.add_argument("--untuned", action="store_true", help="other curves and designs instead")
     options = parser.parse_args()
     print(
         "| Task | Design | Median rows | Most rows | Fits that hold | Fewest of 10 | Median gap | Seconds |"
     )
     print("|---" * 8 + "|")
+    if options.untuned:
+        for number, (design, text) in enumerate(UNTUNED):
+            _print_line(text, design, [force(*draw_untuned(number))])
+        return
     for name, design, text in ARTICLE:
         project = load_example(name).with_design(design)
         _print_line(f"{len(project.samples)} rows, {text}", design, [force(project, text)])
     seeds = range(options.first_seed, options.first_seed + options.trials)
     for shape, design in SHAPES.items():
-        _print_line(f"{len(seeds)} random {shape}s", design, [force(*draw_task(shape, s)) for s in seeds])
+        outcomes = [force(*draw_task(shape, seed)) for seed in seeds]
+        _print_line(f"{len(seeds)} random {shape}s", design, outcomes)
+        if sum(outcome.held for outcome in outcomes) < 9 * len(outcomes):
+            raise SystemExit(f"Fewer than nine fits in ten held on {shape}s.")
 
 
 if __name__ == "__main__":
