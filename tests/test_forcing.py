@@ -7,15 +7,15 @@ import pytest
 
 from boxscan.core.challenges.challenge import Challenge, score_challenge
 from boxscan.core.challenges.target import Target
-from boxscan.core.findings.curves import score_curve
-from boxscan.core.project import Project
-from boxscan.core.tables.reading import read_table
-from boxscan.core.tables.roles import Roles
 from boxscan.core.errors import InputError
 from boxscan.core.examples import load_example
+from boxscan.core.findings.curves import score_curve
 from boxscan.core.homework import accept_plan, plan_curve
 from boxscan.core.models.designs import HAND_SET_CUBIC
 from boxscan.core.optimizing import optimize
+from boxscan.core.project import Project
+from boxscan.core.tables.reading import read_table
+from boxscan.core.tables.roles import Roles
 from tests.benchmarks.forcing import draw_task, force
 
 
@@ -106,15 +106,24 @@ def test_an_impossible_request_is_refused_with_its_reason(name, text, reason):
 
 def test_a_curve_with_a_pole_is_forced_as_its_multiplied_out_twin():
     project = load_example("start")
-    first, second = (Target(project.parse_curve(text), project.model, project.samples, project.view(0)) for text in ("y = 10/x", "x*y = 10"))
+    first, second = (
+        Target(project.parse_curve(text), project.model, project.samples, project.view(0))
+        for text in ("y = 10/x", "x*y = 10")
+    )
     points = np.random.default_rng(0).uniform([120, 60], [177, 72], (200, 2))
     assert (first.label(points) == second.label(points)).all() and len(first.lines) == len(second.lines) == 2
 
 
 def test_other_inputs_may_be_categories_or_blank_but_the_axes_may_not():
-    lines = [f"{x},{y},{'ab'[x % 2]},{'' if x == y else x + y},{'no' if y < 2.5 else 'yes'}" for x in range(6) for y in (0, 5)]
+    lines = [
+        f"{x},{y},{'ab'[x % 2]},{'' if x == y else x + y},{'no' if y < 2.5 else 'yes'}"
+        for x in range(6)
+        for y in (0, 5)
+    ]
     table = read_table("\n".join(["u,v,kind,w,z", *lines]).encode()).table
-    project = Project.start(table, Roles(("u", "v", "kind", "w"), "z", "classes", ("no", "yes")), "line", aim="exact")
+    project = Project.start(
+        table, Roles(("u", "v", "kind", "w"), "z", "classes", ("no", "yes")), "line", aim="exact"
+    )
     curve = project.parse_curve("v = 1 + u/2")
     planned = plan_curve(project, curve)
     forced = optimize(accept_plan(project, curve, planned))[0]

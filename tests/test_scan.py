@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from boxscan.core.cli import main
-from boxscan.core.keeping.files import read_project
 from boxscan.core.errors import InputError
 from boxscan.core.examples import load_example
 from boxscan.core.expressions.curves import parse_curve
 from boxscan.core.findings.curves import score_curve
 from boxscan.core.fitting.driver import fit
+from boxscan.core.keeping.files import read_project
 from boxscan.core.models.designs import HAND_SET_CUBIC, build_model, build_network
 from boxscan.core.models.power_sum import PowerSum
 from boxscan.core.scanning.contours import LEVELS, scan
@@ -313,7 +313,9 @@ def test_the_command_gives_the_boundary_of_many_classes_and_copes_with_categorie
     table.write_text("\n".join(["kind,u,v,side", *lines, "p,,1,c"]))
 
     def scan_inputs(*inputs):
-        main(["fit", str(table), "--target", "side", "--design", "line", "--save", saved, "--inputs", *inputs])
+        main(
+            ["fit", str(table), "--target", "side", "--design", "line", "--save", saved, "--inputs", *inputs]
+        )
         capsys.readouterr()
         assert main(["scan", saved, "--json"]) == 0
         return json.loads(capsys.readouterr().out), read_project(Path(saved).read_bytes()).model
@@ -321,7 +323,9 @@ def test_the_command_gives_the_boundary_of_many_classes_and_copes_with_categorie
     found, model = scan_inputs("u", "v", "kind")
     assert found["slice"] == {"kind": "q"} and found["sweep"] and found["proven"] > 0.99
     points, kind = np.concatenate(found["boundary"]), model.encoder[2].categories.index("q")
-    around = [model.predict(np.c_[points + 1e-3 * rotate(turn)[0], [kind] * len(points)]) for turn in range(12)]
+    around = [
+        model.predict(np.c_[points + 1e-3 * rotate(turn)[0], [kind] * len(points)]) for turn in range(12)
+    ]
     assert len(found["boundary"]) >= 2 and np.ptp(around, axis=0).all()
     found, _ = scan_inputs("kind", "u")
     assert found["boundary"] and not found["sweep"] and sorted(found["categories"]["kind"]) == ["p", "q"]

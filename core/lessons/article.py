@@ -102,5 +102,5 @@ def count_in_band(project: Project) -> int:
 
 def read_latex(project: Project) -> str:
     """The formula of the boundary, in x and y."""
-    formula = find_readout(project).rules[0].closest
+    formula = find_readout(project, is_quick=True).rules[0].formula
     return formula.centered_latex if formula else ""
