@@ -141,7 +141,7 @@ def test_a_run_ends_at_the_goal_stalled_converged_or_out_of_budget():
 def test_the_clock_is_a_backstop(monkeypatch):
     monkeypatch.setattr(driver, "BACKSTOP_SECONDS", -1.0)
     monkeypatch.setattr(driver, "_PULSE_SECONDS", -1.0)
-    assert fit(XOR.model, XOR.samples).stop == "budget"
+    assert fit(XOR.model, XOR.samples).stop == "timeout"
 
 
 def test_a_stopped_run_keeps_its_best_weights():

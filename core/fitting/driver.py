@@ -210,7 +210,7 @@ class Trainer:
         if now - self._watched > _PULSE_SECONDS:
             self._watched, is_due = now, True
             if time.thread_time() > self._deadline:
-                self._end("budget")
+                self._end("timeout")
         if is_due and self._watch and self._watch(self.frames, max(self.number, 0), self.budget):
             self._end("stopped")
 
