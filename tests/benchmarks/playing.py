@@ -19,8 +19,11 @@ _COUNT = """stage => {
             count.times.push(performance.now())
         count.step = loss.ariaValueNow
     }).observe(loss, {childList: true})
-    new MutationObserver(records => { count.paints += records.length })
-        .observe(stage.querySelector('.nodes'), {subtree: true, attributeFilter: ['width']})
+    const draw = CanvasRenderingContext2D.prototype.drawImage
+    CanvasRenderingContext2D.prototype.drawImage = function (...parts) {
+        count.paints += Boolean(this.canvas.closest('.node'))
+        draw.apply(this, parts)
+    }
 }"""
 
 

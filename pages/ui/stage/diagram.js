@@ -102,9 +102,9 @@ class Diagram {
   paint(frame) {
     this.frame = frame
     this.tiles.forEach(({ firstChild: canvas, lastChild: value }, at) => {
-      canvas.width = canvas.height = frame.maps.width
-      this.paintMap(canvas.getContext("2d"), at)
-      value.textContent = frame.values?.[at] ?? this.scene.nodes[at].held
+      paintMap(clear(canvas, frame.maps.width, frame.maps.width), frame, at)
+      const text = frame.values?.[at] ?? this.scene.nodes[at].held
+      if (text !== value.textContent) value.textContent = text
     })
     frame.strengths.forEach((strength, at) => {
       const [ink, share] = [this.lines[at].firstChild, Math.sqrt(Math.abs(strength))]
@@ -112,12 +112,6 @@ class Diagram {
       ink.setAttribute("stroke-width", (0.6 + share * this.widest).toFixed(1))
       ink.setAttribute("stroke-opacity", (0.22 + 0.5 * share).toFixed(2))
     })
-  }
-
-  /** A frame's maps lie one below the other in a single picture. */
-  paintMap(pen, at) {
-    const side = this.frame.maps.width
-    pen.drawImage(this.frame.maps, 0, at * side, side, side, 0, 0, pen.canvas.width, pen.canvas.height)
   }
 
   pointAt(at) {
@@ -175,6 +169,11 @@ class Diagram {
     this.open(name, event, make("div", {}, box, label), cut)
     if (event.pointerType !== "touch") box.select()
   }
+}
+
+/** A frame's maps lie one below the other in a single picture. */
+function paintMap(pen, { maps }, at) {
+  pen.drawImage(maps, 0, at * maps.width, maps.width, maps.width, 0, 0, pen.canvas.width, pen.canvas.height)
 }
 
 function makeStepper(text, thing, change, canRemove) {

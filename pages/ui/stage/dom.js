@@ -15,6 +15,14 @@ function draw(tag, attributes = {}, ...children) {
   return element
 }
 
+/** The pen of a blank canvas of this size. */
+function clear(canvas, width, height) {
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height })
+  const pen = canvas.getContext("2d")
+  pen.clearRect(0, 0, width, height)
+  return pen
+}
+
 function place(element, pixels) {
   for (const [name, value] of Object.entries(pixels)) element.style[name] = `${value}px`
 }

@@ -120,34 +120,34 @@ class Stage {
   show(frame) {
     const { scene, curves, isPlaying } = this.data
     this.frame = frame
+    this.paintPlot() // First, since it measures the page, which is slow once anything has changed.
+    this.loss.paint(curves, frame, isPlaying)
     if (scene.nodes) this.diagram.paint(frame)
     const constants = (scene.constants ?? []).map((name, at) => [make("dt", {}, name), make("dd", {}, frame.weights[at])])
     this.root.querySelector(".constants").replaceChildren(...constants.flat())
-    this.loss.paint(curves, frame, isPlaying)
     const facts = frame.mse === null ? [] : [`Step ${frame.number.toLocaleString("en-US")}`]
     if (isPlaying) facts.push(`MSE ${spellError(frame.mse, 3)}`)
     if (isPlaying && frame.wrong !== null) facts.push(`${frame.wrong} wrong`)
     else if (frame.phase && this.data.end === null) facts.push(frame.phase)
     this.root.querySelector(".readout").textContent = facts.join(" · ")
-    this.paintPlot()
   }
 
   /** A moving frame, or the node that is pointed at, goes on a canvas under the chart's rows and axes. */
   paintPlot() {
     const [plot, canvas] = [document.querySelector(".st-key-plot"), this.canvas]
     const area = plot?.querySelector("svg.marks .mark-rect path")?.getBoundingClientRect()
-    const [isMoving, isPeeking] = [this.data?.isPlaying && !this.isDisposed, this.peeked !== null]
-    plot?.toggleAttribute("data-moving", Boolean(isMoving))
+    const [isMoving, isPeeking] = [this.frame?.path !== undefined && !this.isDisposed, this.peeked !== null]
+    plot?.toggleAttribute("data-moving", isMoving)
     plot?.toggleAttribute("data-peeking", isPeeking)
     clearTimeout(this.handover)
     if (!area || !(isMoving || isPeeking)) return (this.handover = setTimeout(() => canvas.remove(), HANDOVER_MS))
-    const [box, pen] = [plot.getBoundingClientRect(), canvas.getContext("2d")]
+    const box = plot.getBoundingClientRect()
     if (canvas.parentNode !== plot) plot.append(canvas)
     place(canvas, { left: area.x - box.x, top: area.y - box.y, width: area.width, height: area.height })
     const [width, height] = [area.width, area.height].map(length => Math.round(length * devicePixelRatio))
-    Object.assign(canvas, { width, height })
+    const pen = clear(canvas, width, height)
     pen.globalAlpha = isPeeking ? 0.6 : 0.34
-    if (isPeeking) this.diagram.paintMap(pen, this.peeked)
+    if (isPeeking) paintMap(pen, this.frame, this.peeked)
     else if (this.frame.heat) pen.drawImage(this.frame.heat, 0, 0, width, height)
     if (!isMoving) return
     const line = new Path2D()
