@@ -13,7 +13,8 @@ from boxscan.core.models.network import Network
 from boxscan.core.models.power_sum import PowerSum
 from boxscan.pages.ui.formula.constants import show_formula_model
 from boxscan.pages.ui.interop.onnx_upload import show_onnx_upload
-from boxscan.pages.ui.network.editors import show_builder, show_derived, show_nodes, show_terms, show_weights
+from boxscan.pages.ui.network.editors import show_builder, show_derived, show_nodes, show_terms
+from boxscan.pages.ui.network.weights import show_weights
 from boxscan.pages.ui.shared.panels import get_shown, show_design
 from boxscan.pages.ui.shared.plots import get_view, show_plot
 from boxscan.pages.ui.shared.shell import shell

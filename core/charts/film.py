@@ -99,7 +99,12 @@ class Film:
         labels[: len(network.owners)] = [network.inputs[owner] for owner in network.owners]
         for index, formula in enumerate(network.derived, start=len(network.owners)):
             labels[index] = "bump" if formula in self.project.bumps else labels[index]
-        classes = [*roles.classes, "", ""]
+        # A class such as 1 or True says little without its column.
+        classes = [
+            c if c[:1].isalpha() and c not in ("True", "False") else f"{roles.target} {c}"
+            for c in roles.classes
+        ]
+        classes += ["", ""]
         outputs = classes[: network.classes] if network.classes > 2 else classes[1:2]
         labels[network.graph.layers[-1].start :] = outputs if network.classes else [roles.target]
         return labels

@@ -64,7 +64,7 @@ class Visitor:
             await self.run(fragment=fragment)
 
     async def tell_stage(self, kind, **details):
-        self.command = {"id": self.film["seen"] + 1, "kind": kind, **details}
+        self.command = {"id": self.film["seen"] + 1, "kind": kind, "take": self.film["take"], **details}
         await self.run(fragment=self.stage_fragment)
 
     async def click(self):

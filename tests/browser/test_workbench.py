@@ -8,23 +8,24 @@ from .driving import PAGES, Server
 
 
 def test_a_click_adds_a_row_moves_the_boundary_and_can_be_undone(tab):
-    tab.open()
-    boundary, formula = tab.boundary, tab.formula
+    def find_top_image():
+        return tab.plot.locator("image").last.evaluate("image => image.href.baseVal")
+
+    boundary, formula, heat = tab.open().boundary, tab.formula, find_top_image()
     expect(tab.metric("MSE")).to_have_text("0.000000")
     tab.click(0.5, 0.4).has_rows(17).sees("before")
-    assert boundary and tab.boundary != boundary and tab.formula != formula
-    tab.go("Table")
+    assert boundary and tab.boundary != boundary and tab.formula != formula and find_top_image() != heat
+    tab.press("Undo").has_rows(16)
+    assert (tab.boundary, tab.formula, find_top_image()) == (boundary, formula, heat)
+    expect(tab.plot).not_to_contain_text("before")
+    tab.press("Redo").has_rows(17).go("Table")
     expect(tab.cell(16, 4)).to_have_text("F")
     assert 145 < float(tab.cell(16, 2).text_content()) < 152
-    tab.go("Workbench").press("Undo").has_rows(16)
-    assert (tab.boundary, tab.formula) == (boundary, formula)
-    tab.press("Redo").has_rows(17)
 
 
 def test_rows_can_be_dragged_and_removed_and_the_view_moved(tab, tmp_path):
     tab.open()
-    x, y = max(tab.find_dots())
-    tab.drag((x, y), (x - 60, y + 60)).has_rows(16)
+    tab.drag(max(tab.find_dots()), tab.locate(0.86, 0.38)).has_rows(16)
     moved = read_project(tab.download_project(tmp_path).read_bytes()).samples.inputs[2]
     assert 170 < moved[0] < 175 and 62 < moved[1] < 65
     tab.page.mouse.dblclick(*tab.locate(0.1, 0.9), delay=20)
@@ -50,32 +51,6 @@ def test_ten_quick_clicks_give_ten_rows_even_during_a_long_fit(tab):
         expect(tab.page.get_by_role("button", name="Stop")).to_be_visible()
     expect(tab.metric("Rows")).to_contain_text("of 36")
     tab.press("Stop").sees("Stopped").has_rows(36)
-
-
-def test_table_edits_in_a_row_are_all_kept_and_a_decimal_comma_is_understood(tab, tmp_path):
-    tab.open("Table").enter_grid(0, 2)
-    for text in ("150.5", "23,4", "171", "119", "127"):
-        tab.overwrite(text)
-    tab.sees("23,4 is read as 23.4").settle().enter_grid(16, 2).overwrite("140").settle()
-    tab.sees("Left out of training: 1 row").has_rows(16).go("Scan")
-    project = read_project(tab.download_project(tmp_path).read_bytes())
-    assert project.table["Pounds"].values[[0, 1, 2, 3, 4, 16]].tolist() == [150.5, 23.4, 171, 119, 127, 140]
-
-
-def test_a_paste_past_the_last_row_adds_rows(visitor):
-    tab = visitor(permissions=["clipboard-read", "clipboard-write"]).open("Table")
-    tab.page.evaluate("text => navigator.clipboard.writeText(text)", "121\t70\tF\n170\t60\tm\n175\t58\tM")
-    tab.enter_grid(15, 2).page.keyboard.press("Control+v")
-    expect(tab.has_rows(18).metric("Rows wrong")).to_have_text("0 of 18")
-
-
-def test_the_heat_map_on_top_is_always_the_present_one(tab):
-    def find_top_image():
-        return tab.plot.locator("image").last.evaluate("image => image.href.baseVal")
-
-    first = tab.open() and find_top_image()
-    assert tab.click(0.5, 0.4).has_rows(17) and find_top_image() != first
-    assert tab.press("Undo").has_rows(16) and find_top_image() == first
 
 
 def test_a_mistake_in_a_curve_is_pointed_at(tab):

@@ -16,60 +16,13 @@ from boxscan.core.models.graph import name_node
 from boxscan.core.models.network import Network
 from boxscan.core.models.power_sum import PowerSum
 from boxscan.core.project import Project
-from boxscan.core.tables.table import spell_number
 
-from ..shared.grid import Edits, choose_page, show_grid
 from ..shared.panels import show_design
-from ..shared.state import Session, read_widget
+from ..shared.state import Session
 from ..shared.widgets import action, bound, editor, number_editor, preference, show_refusal
 from . import edits
 
 _LABELS = {name: activation.label for name, activation in ACTIVATIONS.items()}
-
-
-def show_weights(session: Session) -> None:
-    model, config = session.project.model, st.column_config
-    with st.container(horizontal=True, vertical_alignment="center"):
-        lines = choose_page("weights page", len(model.parameters))
-        st.caption(
-            "Type a value to set it by hand. A locked value stays as it is when the rest are optimized."
-        )
-
-    def apply(cells: Edits) -> bool:
-        def change(project: Project) -> Project:
-            edited = project
-            for line, column, value in cells:
-                if column == "value":
-                    edited = edits.set_weight(edited, lines[line], value or "")
-                else:
-                    edited = edits.set_lock(edited, lines[line], bool(value))
-            return edited
-
-        return session.edit(change)
-
-    shown = slice(lines.start, lines.stop)
-    values = [spell_number(float(f"{value:.8g}")) for value in model.parameters[shown].tolist()]
-    columns: dict[str, tuple[Any, Any]] = {
-        "name": (model.parameter_names()[shown], config.TextColumn("Weight", disabled=True)),
-        "value": (values, config.TextColumn("Value", alignment="right")),
-        "locked": (model.locked[shown].tolist(), config.CheckboxColumn("Locked")),
-    }
-    if isinstance(model, Network):
-
-        def trim() -> None:
-            session.edit(lambda p: edits.cut_link(p, lines[read_widget("trim link")["row"]]))
-
-        columns["trim"] = (
-            ["Trim"] * len(lines),
-            config.ButtonColumn("", type="tertiary", on_click=trim, key="trim link"),
-        )
-    show_grid(
-        "weights",
-        columns,
-        lambda: (session.project.model.digest, lines),
-        apply,
-        190 if isinstance(model, Network) else 330,
-    )
 
 
 def show_builder(session: Session, network: Network) -> None:

@@ -63,7 +63,7 @@ def show_tools(session: Session, *, is_editable: bool = True) -> None:
         if is_editable:
             _show_click_tool(session)
         st.space("stretch")
-        if is_editable:
+        if is_editable and get_tools(session).chosen != PAN:
             _show_typed_row(session)
         if len(project.roles.inputs) > 2:
             _show_slice(session)
@@ -73,7 +73,7 @@ def show_tools(session: Session, *, is_editable: bool = True) -> None:
 def _show_click_tool(session: Session) -> None:
     project, tools = session.project, get_tools(session)
     roles = project.roles
-    st.markdown("Click to", width="content", help="Drag a row to move it. Shift-click removes one.")
+    st.markdown("Click to", width="content")
     is_listed = len(roles.classes) > _MOST_SEGMENTS or sum(map(len, roles.classes)) > _MOST_SEGMENT_LETTERS
     adding = {
         index: f"add {label}"
@@ -128,7 +128,10 @@ def _show_view_menu(session: Session) -> None:
     menu = st.popover("View", type="tertiary", key="view menu", on_change="rerun")
     if menu.open:
         with menu:
-            st.caption("Drag the background to pan. Scroll or pinch to zoom.")
+            st.caption(
+                "Drag a row to move it, and Shift-click it to remove it.  \n"
+                "Drag the background to pan. Scroll or pinch to zoom."
+            )
             with st.container(horizontal=True):
                 st.button(
                     "Zoom in",
@@ -149,7 +152,15 @@ def _show_view_menu(session: Session) -> None:
                     )
                     st.button(name, on_click=camera.move, args=(replace(view, x=x, y=y),))
     if camera.is_placed_by_hand:
-        st.button("Fit view", on_click=camera.move, args=(None,), type="tertiary")
+        st.button(
+            "Fit view",
+            on_click=camera.move,
+            args=(None,),
+            type="tertiary",
+            icon=":material/fit_screen:",
+            key="fit",
+            help="Fit the view to the rows.",
+        )
 
 
 def _show_slice(session: Session) -> None:

@@ -22,6 +22,7 @@ from .widgets import show_notes
 
 _SCRIPT = f"<script>{(Path(__file__).parent / 'plot.js').read_text(encoding='utf-8')}</script>"
 _AXES = 14  # pixels that the axes and the legend take across, beyond what they take down
+_NOTE_HEIGHT = 30
 _MOST_STRETCH = 1.4  # Two inputs whose ranges are more alike than this are taken to share their unit.
 
 
@@ -137,6 +138,7 @@ def show_plot(figure: Figure, height: int, *, is_editable: bool = True) -> None:
     camera, is_editable = get_camera(session), is_editable and get_tools(session).chosen != PAN
     frame = {"epoch": camera.epoch, "seen": camera.seen, "editable": is_editable}
     options = {"on_select": "rerun", "selection_mode": SELECTION}
+    height -= _NOTE_HEIGHT if figure.notes else 0
     is_square = math.isclose(*figure.view.size, rel_tol=1e-3)
     with st.container(key="plot-frame", gap="xsmall"):
         _show(figure, height, "plot", frame, options)

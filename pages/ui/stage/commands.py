@@ -14,11 +14,15 @@ from ..shared.state import Session
 
 
 class Command(BaseModel):
-    """`id` rises with each command. `shape` names the network in which `node` and `parameter` count."""
+    """`id` rises with each command. `shape` names the network in which `node` and `parameter` count.
+
+    `take` names the frames among which `number` counts.
+    """
 
     id: int
     kind: str
     shape: str = ""
+    take: str | None = None
     number: NonNegativeInt | None = None
     layer: NonNegativeInt = 0
     node: NonNegativeInt = 0
@@ -46,10 +50,13 @@ def obey(session: Session, command: Command) -> None:
     workspace = session.workspace
     transport = {"play": workspace.play, "step": workspace.step, "reset": workspace.reset}
     if command.kind == "pause":
-        workspace.pause(command.number)
+        if workspace.playback and workspace.playback.take == command.take:
+            workspace.pause(command.number)
+        elif workspace.is_playing:
+            workspace.pause()
     elif command.kind in transport:
         transport[command.kind]()
-    else:
+    elif command.kind != "again":
         session.edit(lambda project: _edit(project, command, workspace.is_playing))
 
 

@@ -43,7 +43,7 @@ class Stage {
   send(kind, details = {}) {
     const id = Math.max(Date.now(), this.data.seen + 1, (this.commands.at(-1)?.id ?? 0) + 1)
     const earlier = this.commands.filter(command => command.id > this.data.seen).slice(-KEPT_COMMANDS)
-    this.report((this.commands = [...earlier, { ...details, id, kind }]))
+    this.report((this.commands = [...earlier, { ...details, id, kind, take: this.data.take }]))
     return id
   }
 
@@ -85,8 +85,11 @@ class Stage {
   }
 
   take(data, still, ...frames) {
-    if (this.isDisposed || data.seen < this.awaited) return
     const before = this.data
+    // A run that ends takes its fragment along, and with it any command that was on its way there.
+    const isCutOff = before?.isPlaying && !data.isPlaying && this.commands.at(-1)?.id > data.seen
+    if (this.isDisposed || (data.seen < this.awaited && !isCutOff)) return
+    if (isCutOff) (this.awaited = 0), this.send("again")
     const goesOn = data.isPlaying && before?.isPlaying && before.take === data.take
     this.data = data
     this.root.style.setProperty("--height", `${data.height}px`)
