@@ -29,9 +29,7 @@ _MSE_HELP = "Mean squared error: the average of (target − output)² over the t
 
 def show_status(session: Session, project: Project) -> None:
     """The error, and how the weights came about."""
-    with st.empty():
-        if doubts := list_doubts(project):
-            st.markdown(f":orange[:material/warning: {plain(doubts[0])}]")
+    show_doubts(project)
     with st.container(horizontal=True, wrap=False):
         if accuracy := _get_headline(project):
             show_new_rows(project, accuracy)
@@ -39,6 +37,12 @@ def show_status(session: Session, project: Project) -> None:
             _show_training_rows(project)
     with st.container(gap="xsmall"):
         show_outcome(session, project)
+
+
+def show_doubts(project: Project) -> None:
+    with st.empty():
+        if doubts := list_doubts(project):
+            st.markdown(f":orange[:material/warning: {plain(doubts[0])}]")
 
 
 def _get_headline(project: Project) -> Accuracy | None:
@@ -108,6 +112,10 @@ def show_trust(project: Project) -> None:
     lines = describe_basis(project) if _get_headline(project) else lines
     with st.container(gap="xsmall"):
         show_notes(lines)
-        if is_outdated(project):
-            tip = "Cross-validate on the table and the network as they are now."
-            action("Measure again", measure_afresh, icon=":material/refresh:", type="tertiary", help=tip)
+        offer_measuring(project)
+
+
+def offer_measuring(project: Project) -> None:
+    if is_outdated(project):
+        tip = "Cross-validate on the table and the network as they are now."
+        action("Measure again", measure_afresh, icon=":material/refresh:", type="tertiary", help=tip)
