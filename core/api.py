@@ -12,11 +12,13 @@ import pandas as pd
 
 from . import limits
 from .charts.diagram import draw_diagram
+from .charts.explanations import draw_effects, name_effect
 from .charts.figure import Figure
 from .charts.plot import draw_plot, trace_model
 from .errors import InputError
 from .examples import EXAMPLES, load_example
 from .findings.constants import list_constants
+from .findings.explanations import find_effects, find_importance
 from .findings.formulas import FormulaChoice
 from .fitting.selection.model_selection import AimSetting
 from .keeping.disk import read_bytes
@@ -41,6 +43,7 @@ Rows: TypeAlias = pd.DataFrame | Mapping[Any, Any] | Sequence[Mapping[Any, Any]]
 """A DataFrame, the columns or records that make one, or the path of a table file."""
 
 _TITLE_CHARACTERS = 95
+_EFFECT_SIZE = (200, 140)
 _DIAGRAM_SIZE = (720, 400)  # pixels
 
 
@@ -123,6 +126,16 @@ class Result:
         columns = ["value", "standard_error"]
         return pd.DataFrame.from_dict(list_constants(self.project), "index", float, columns)
 
+    @property
+    def importance(self) -> pd.Series:
+        """By input, largest first: the mean change in the answer when a row takes it from another row."""
+        return pd.Series(find_importance(self.project), name="importance")
+
+    def with_threshold(self, threshold: float) -> "Result":
+        """Predicting the second class wherever its probability is above `threshold`."""
+        project = self.project.with_threshold(threshold)
+        return replace(self, project=optimize(project)[0] if project.is_due else project)
+
     def predict(self, rows: Rows) -> pd.DataFrame:
         """The answers, on the index of `rows`. Inputs are matched by name, and other columns are ignored."""
         roles = self.project.roles
@@ -166,6 +179,14 @@ class Result:
         for text in listed(curves):
             project = project.with_curve(text)
         return _to_chart(draw_plot(project))
+
+    def plot_effects(self, most: int = 12) -> "alt.ConcatChart":
+        """A small plot of the mean answer along each of the `most` important inputs."""
+        import altair as alt
+
+        figures = draw_effects(self.project, find_effects(self.project, max(1, most)))
+        charts = (_to_chart(figure, *_EFFECT_SIZE) for figure in figures)
+        return alt.concat(*charts, columns=3, title=f"Effect on the {name_effect(self.project)}")
 
     def plot_network(self) -> "alt.LayerChart":
         model = self.project.model

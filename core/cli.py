@@ -76,6 +76,11 @@ def _build_parser() -> argparse.ArgumentParser:
     add("predict", "print a file's rows with the model's answers, as CSV", "project", "file")
     add("scan", "CT-scan a model over its first two inputs", "project")
 
+    explain = add("explain", "rank a model's inputs by how much they matter", "project")
+    explain.add_argument(
+        "--row", type=int, metavar="N", help="what drove this row's answer, and what flips it"
+    )
+
     formula = add("formula", "print the formula inside a model", "project")
     formula.add_argument(
         "--terms", type=int, metavar="N", help="the most accurate formula of at most N terms"

@@ -8,6 +8,7 @@ BENCHMARKS = {
     "fit": ["fit_speed"],
     "scan": ["scan_speed"],
     "power": ["power_tasks", "--gplearn", "--sums", "20", "--seed", "5000"],
+    "honesty": ["honesty"],
     "clicks": ["clicks"],
     "growth": ["growth"],
     "playing": ["playing"],

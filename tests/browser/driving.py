@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 ROOT = Path(__file__).parents[2]
 BOXSCAN = [sys.executable, "-c", "import sys; from boxscan.core.cli import main; sys.exit(main())"]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-PAGES = ["Workbench", "Table", "Network", "Optimize", "Scan", "Formula", "Challenge", "Lessons"]
+PAGES = ["Workbench", "Table", "Network", "Optimize", "Scan", "Explain", "Formula", "Challenge", "Lessons"]
 _FLAGS = ["--disable-background-networking", "--disable-quic", "--disable-component-update", "--disable-sync"]
 CLASSROOM = "classroom.test"
 """A name for this computer that a browser doesn't trust as it does localhost."""

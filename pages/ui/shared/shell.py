@@ -20,7 +20,7 @@ PAGES = {
     "Workbench": "streamlit_app.py",
     **{
         name: f"pages/{name}.py"
-        for name in ("Table", "Network", "Optimize", "Scan", "Formula", "Challenge", "Lessons")
+        for name in ("Table", "Network", "Optimize", "Scan", "Explain", "Formula", "Challenge", "Lessons")
     },
 }
 _STYLE = f"<style>{(Path(__file__).parent / 'style.css').read_text()}</style>"
