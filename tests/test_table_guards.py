@@ -43,6 +43,11 @@ def test_one_wild_target_leaves_the_law_whole_and_can_be_put_back():
     assert len(result.project.with_column_renamed("t", "u").samples) == 199
 
 
+def test_a_code_among_classes_does_not_make_them_a_number():
+    roles = guess_roles(Table.of({"a": A, "b": B, "t": np.where(NOISE < 1.3, 999, A + B > 11)}))[0]
+    assert roles.classes == ("0", "1", "999")
+
+
 def test_a_common_code_in_an_input_is_a_blank():
     table = Table.of({"a": np.where(NOISE < 3, -999, A), "b": B, "y": A + B})
     inputs = Project.start(table, guess_roles(table)[0]).samples.inputs

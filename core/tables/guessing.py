@@ -154,6 +154,7 @@ def holds_classes(column: Column) -> bool:
     distinct, filled = _find_distinct(column)
     if not 0 < len(distinct) <= limits.CLASSES or (distinct != distinct.round()).any():
         return False
+    distinct = np.setdiff1d(distinct, find_wild_values(column))  # 0, 1 and 999 are still codes
     if _CLASS_NAME.fullmatch(_split_name(column)):
         return True
     if len(distinct) <= 2:
