@@ -174,7 +174,7 @@ def test_conflicting_rows_are_named_with_the_best_mse_possible():
 
 def test_every_stop_has_advice_of_its_own():
     conflicts = fit(XOR.model, XOR.samples).conflicts
-    assert len({explain(stop, Settings(), conflicts, str) for stop in TITLES}) == len(TITLES) == 7
+    assert len({explain(stop, Settings(), conflicts, str) for stop in TITLES}) == len(TITLES) == 8
 
 
 @pytest.mark.parametrize(

@@ -151,8 +151,7 @@ def test_each_design_has_its_count_of_free_parameters(design, classes, free):
         ("0:tanh", 2, "not a design"),
         ("4:swish", 2, "not an activation"),
         ("999:tanh", 2, "limit"),
-        ("200,200:tanh", 2, "limit"),
-        ("cubic", 3, "two classes"),
+        ("250,250:tanh", 2, "limit"),
         ("power:2", 2, "predicts a number"),
     ],
 )
