@@ -7,7 +7,7 @@ from ..fitting.uncertainty import CONFIDENCE
 from ..models.activations import sigmoid
 from ..project import Project
 from .figure import Figure, Style
-from .palette import INK, line_color
+from .palette import NEGATIVE, line_color
 
 _STOPS = 241
 
@@ -16,7 +16,7 @@ def add_bands(figure: Figure, project: Project, *, with_curves: bool) -> None:
     """The model's band, and that of each reference curve."""
     stops = np.linspace(*figure.view.x, _STOPS)[:, None]
     curves = [(curve, line_color(curve.color)) for curve in project.curves if with_curves]
-    for curve, color in [(None, INK), *curves]:
+    for curve, color in [(None, NEGATIVE), *curves]:
         if not (uncertainty := find_uncertainty(project, curve)) or uncertainty.model.classes > 2:
             continue
         model = uncertainty.model

@@ -15,12 +15,16 @@ from .projects import open_project, require_free_path, save_project
 def run(options: Namespace) -> None:
     _require_sense(options)
     project, progress = open_project(options.project), make_progress()
+    kept = None
     if options.trim:
-        project, trimming = trim_project(project, progress)
+        untrimmed, (project, trimming) = project.model, trim_project(project, progress)
         note(describe_trimming(trimming))
         if options.save:
             save_project(project, options.save)
-    readout = None if options.whole else find_readout(project, progress)
+        elif trimming.removed and not options.whole:
+            kept = untrimmed
+            note("Agreement is with the untrimmed model, which the project keeps. --save keeps this one.")
+    readout = None if options.whole else find_readout(project, progress, against=kept)
     if readout and options.terms:
         readout = readout.within(options.terms)
     if options.notation or readout is None:

@@ -11,7 +11,6 @@ import numpy as np
 from ..errors import InputError
 from ..expressions.derivatives import PARTIALS, Tape
 from ..expressions.intervals import Enclosure, enclose
-from ..expressions.printing import write
 from ..expressions.tree import (
     Call,
     Expression,
@@ -163,9 +162,8 @@ class FormulaModel(Model):
         bare, unfilled = set().union(*map(find_bare_variables, self.formulas)), encoder.without_fills()
         encodings = [(unfilled if name in bare else encoder)[at] for at, name in enumerate(self.inputs)]
         for name, encoding in zip(self.inputs, encodings, strict=True):
-            if name in bare and encoding.is_category:
-                test = write(encoding.is_one_of(name, [encoding.usual]))
-                raise InputError(f"{name} holds categories, not numbers. Test for one, as in b*({test}).")
+            if name in bare:
+                encoding.require_numbers(name)
         return replace(self, encoder=Encoder.of(encodings))
 
     def features(self, points: Array) -> Array:

@@ -32,7 +32,7 @@ _TYPING_HELP = (
     "value. Test a category as in `b*(sex is female)`. For two classes, type a score or a boundary."
 )
 _PLOT_HEIGHT, _CHOICES_HEIGHT = 400, 175
-_LISTED_CHARACTERS = 88
+_LISTED_CHARACTERS = 105
 _MOST_STACKED = 4  # rules, one for each class
 
 
@@ -74,10 +74,13 @@ def show_choices(session: Session) -> None:
         _show_own_formula(session)
         first, rest = st.container(), st.container()
     with rest:
-        if get_formula_model(project):
+        above, below = st.container(), st.container()
+        # Whoever typed a formula is after its constants. Otherwise the choice comes first.
+        with above if is_typed(project.design) else below:
             show_formula_model(session)
         if readout and shown and len(choices) > 1:
-            _show_list(session, choices, shown, readout)
+            with below if is_typed(project.design) else above:
+                _show_list(session, choices, shown, readout)
         show_notes(describe_trust(project))
     with first:
         if shown:
@@ -129,7 +132,7 @@ def _show_chosen(session: Session, shown: FormulaChoice) -> None:
         return project
 
     with st.container(horizontal=True):
-        if shown.parts:
+        if shown.parts and not (shown.readout.exact and get_formula_model(session.project)):
             told = "Its numbers are then fitted to the rows, and get standard errors. Undo goes back."
             action(
                 "Make it the model",

@@ -27,6 +27,7 @@ CONSTANTS_HELP = (
 _MOST_SHOWN = 12
 _MOST_CHARACTERS = 4_000
 _HALF_STOPS = 20
+_LETTER_WIDTH, _WIDEST_NAME = 9, 100  # pixels
 
 
 def show_formula_model(session: Session) -> None:
@@ -55,14 +56,15 @@ def show_curve_constants(session: Session, curve: Curve) -> None:
 def _show_rows(project: Project, curve: Curve | None, constants: list[Constant]) -> None:
     uncertainty = find_uncertainty(project, curve)
     errors = uncertainty.standard_errors if uncertainty else {}
+    width = min(_LETTER_WIDTH * (1 + max(len(constant.name) for constant in constants)), _WIDEST_NAME)
     owner = "model" if curve is None else f"curve {project.curves.index(curve)}"
     with st.container(height=330 if len(constants) > _MOST_SHOWN else "content", border=False, gap=None):
         for constant in constants:
-            _show_row(curve, constant, errors.get(constant.name), f"{owner} {constant.name}")
+            _show_row(curve, constant, errors.get(constant.name), f"{owner} {constant.name}", width)
     show_notes(explain_missing_errors(uncertainty))
 
 
-def _show_row(curve: Curve | None, constant: Constant, error: float | None, key: str) -> None:
+def _show_row(curve: Curve | None, constant: Constant, error: float | None, key: str, width: int) -> None:
     name, value, is_locked = constant
     shown, spread = format_constant(value, error)
 
@@ -73,7 +75,7 @@ def _show_row(curve: Curve | None, constant: Constant, error: float | None, key:
     with st.container(
         horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, key=f"constant {key}"
     ):
-        st.markdown(plain(name), width=max(24, min(8 * len(name), 80)))
+        st.markdown(plain(name), width=width)
         editor(st.text_input, name, shown, lock_at, key=f"value of {key}", width=104, **hidden)
         st.caption(spread or ("locked" if is_locked else ""), width=68)
         stops = _list_stops(shown, error)

@@ -49,7 +49,7 @@ def _show_export(exporter: Exporter, notation: str, *, score: bool, semicolons: 
     export = compute("the export", lambda _: exporter.write(notation, score=score, semicolons=semicolons))
     if export is None:
         return ""
-    show_notes(export.notes)
+    show_notes(export.notes[-1:] if score else export.notes)
     if len(export.text) <= _MOST_CHARACTERS:
         st.code(export.text, language=notation if notation in _ENDINGS else None, wrap_lines=True)
     return export.text

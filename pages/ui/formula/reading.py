@@ -21,9 +21,10 @@ _REPORT_SECONDS = 0.05
 
 
 class Search:
-    """The search for the formula of `project`, in a thread of its own."""
+    """The search for the formula of `project`, in a thread of its own. A quick one lists no rivals."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, is_quick: bool) -> None:
+        self.is_quick = is_quick
         self.project, self.share, self.doing = project, 0.0, "Reading the formula"
         self.is_cancelled, self._pace = False, Throttle()
         self.outcome: Future[Readout] = Future()
@@ -31,7 +32,7 @@ class Search:
 
     def _work(self) -> None:
         try:
-            self.outcome.set_result(find_readout(self.project, self._report))
+            self.outcome.set_result(find_readout(self.project, self._report, is_quick=self.is_quick))
         except Exception as error:  # It is raised again for whoever asks for the result.
             self.outcome.set_exception(error)
 
@@ -62,12 +63,16 @@ def cancel_search(session: Session) -> None:
     latest.search = None
 
 
-def get_search(session: Session) -> Search:
+def get_search(session: Session, *, is_quick: bool = False) -> Search:
     """That of the present project. Any other is given up."""
     latest = session.state(_Latest)
-    if latest.search is None or latest.search.project is not session.project:
+    if (
+        latest.search is None
+        or latest.search.project is not session.project
+        or latest.search.is_quick != is_quick
+    ):
         cancel_search(session)
-        latest.search = Search(session.project)
+        latest.search = Search(session.project, is_quick=is_quick)
     return latest.search
 
 

@@ -39,7 +39,7 @@ def show_formula_strip(session: Session) -> None:
         if session.workspace.job:
             cancel_search(session)
             _show_waiting(shown, "The formula follows when the fit ends.")
-        elif (search := get_search(session)).wait(BRIEF_SECONDS):
+        elif (search := get_search(session, is_quick=True)).wait(BRIEF_SECONDS):
             try:
                 shown.latex = _show_rule(project, search.outcome.result(), get_tools(session).chosen)
             except InputError as error:
