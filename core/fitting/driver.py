@@ -10,6 +10,7 @@ from typing import NamedTuple, NoReturn, TypeAlias
 import numpy as np
 
 from ..errors import InputError
+from ..models.formula import FormulaModel
 from ..models.model import Model
 from ..shared_types import Progress
 from ..tables.samples import Samples
@@ -161,7 +162,9 @@ class Trainer:
         stop = self.stop or "stopped"
         if self.stop and kept.mse < problem.goal:
             stop = "conflict" if problem.floor >= self._tolerance and self._conflicts.groups else "goal"
-        elif stop == "stalled" and (settings.penalty or not problem.samples.classes):
+        elif stop == "stalled" and (
+            settings.penalty or not problem.samples.classes or isinstance(problem.model, FormulaModel)
+        ):
             stop = "converged" if settings.optimizer == "auto" else stop
         if stop in ("budget", "stalled") and self.latest and self.latest.phase == "overshooting":
             stop = "diverged"

@@ -79,13 +79,20 @@ def bound(
     widget: Callable[..., Any], label: str, value: object, use: Callable[[Any], object], **options: Any
 ) -> None:
     """A widget that always shows `value`, and calls `use` when the person changes it."""
-    key = claim_key(options.pop("key", label), value)
+    name = options.pop("key", label)
+    key, version = claim_key(name, value), get_session().versions[name]
+
+    def report() -> None:
+        # The browser can send a replaced widget's old value once more, and Streamlit takes that for a change.
+        if (new := read_widget(key)) != value or get_session().versions[name] == version:
+            use(new)
+
     if widget in (st.selectbox, st.radio):
         choices = list(options["options"])
         options["index"] = choices.index(value) if value in choices else None
     else:
         options["default" if widget in (st.multiselect, segments) else "value"] = value
-    widget(label, key=key, on_change=lambda: use(read_widget(key)), **options)
+    widget(label, key=key, on_change=report, **options)
 
 
 def editor(
