@@ -18,7 +18,7 @@ from boxscan.core.models.designs import HAND_SET_CUBIC, build_model, build_netwo
 from boxscan.core.models.power_sum import PowerSum
 from boxscan.core.scanning.contours import LEVELS, scan
 from boxscan.core.scanning.references import check_formula, measure_distance, resample, trace_curve
-from boxscan.core.scanning.sweep import sweep_rows
+from boxscan.core.scanning.sweep import choose_threshold, sweep_rows
 from boxscan.core.scanning.view import View
 from boxscan.core.tables.samples import Samples
 from tests.benchmarks.scan_speed import compare_scans
@@ -211,6 +211,16 @@ def test_a_row_takes_the_nearest_crossing_or_is_listed():
     ]
 
 
+def test_a_model_that_is_never_very_sure_is_swept_at_a_threshold_that_it_meets():
+    samples, options = Samples.of([[-2, 0], [-3, 0], [4, 0], [5, 0]], [0, 0, 1, 1], 2), [0.01, 0.05, 0.1, 0.5]
+    # At a slope of 1, the middle of class 0 is 92% sure.
+    assert [choose_threshold(neuron(0, slope, 0), samples, VIEW, options) for slope in (9, 1, 0.1)] == [
+        0.01,
+        0.1,
+        0.5,
+    ]
+
+
 def test_the_threshold_is_adjustable_and_checked():
     model, samples = neuron(0, 2, 0), Samples.of([[4, 0]], [1], 2)
     assert sweep_rows(model, samples, VIEW, threshold=0.2).ends[0, 0] == pytest.approx(np.log(4) / 2)
@@ -328,4 +338,5 @@ def test_the_command_gives_the_boundary_of_many_classes_and_copes_with_categorie
     ]
     assert len(found["boundary"]) >= 2 and np.ptp(around, axis=0).all()
     found, _ = scan_inputs("kind", "u")
-    assert found["boundary"] and not found["sweep"] and sorted(found["categories"]["kind"]) == ["p", "q"]
+    assert found["boundary"] and not found["sweep"] and found["proven"] is None
+    assert sorted(found["categories"]["kind"]) == ["p", "q"]

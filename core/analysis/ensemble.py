@@ -22,6 +22,7 @@ _TICKS = 97
 _UNEVENNESS = 2.0  # the spread of the logarithms of the rows' random weights
 _MOST_UNEVEN_ROWS = 2_000  # a longer table leaves no room to explore, and uneven weights only slow its fits
 _PRECISIONS = (2e-2, 2e-3, 2e-4)  # of the view: how coarsely a suggested point may be rounded
+_MARGIN = 0.02  # of the view: a suggested point any nearer its edge would be half hidden
 _FALLBACK_PENALTY = 0.1
 _AGREEMENT = 0.005  # of the target's range: fits that stop at the goal can differ by this much
 
@@ -78,7 +79,7 @@ def fit_ensemble(
         )
         disagreement = np.minimum(1.0, np.ptp(values[0], axis=0))
         share = float(disagreement.mean())
-    best = _choose_query(values, len(grid))
+    best = _choose_query(values, len(grid), (np.abs(shares - 0.5) < 0.5 - _MARGIN).all(axis=1))
     suggestion = None if best is None else _round_query(models, shares[best], view)
     boundaries = tuple(map(view.to_positions, lines))
     return Ensemble(
@@ -90,19 +91,21 @@ def _round_query(models: list[Model], shares: Array, view: View) -> Array:
     """`shares` as a point, with the fewest digits that leave every model's class as it is."""
     points = round_points(np.tile(shares, (len(_PRECISIONS), 1)), view, np.array(_PRECISIONS))
     points = points[:, : len(models[0].inputs)]
+    is_whole = [models[0].encoder[at].kind != "number" for at in range(points.shape[1])]
+    points = np.where(is_whole, points.round(), points)
     answers = np.array([model.predict(points) for model in models])
     is_alike = (answers == answers[:, -1:]).all(axis=0) | (not models[0].classes)
     query: Array = points[is_alike.argmax()]
     return query
 
 
-def _choose_query(values: Array, grid: int) -> int | None:
+def _choose_query(values: Array, grid: int, is_allowed: Array) -> int | None:
     """The point whose answer would explain the most variance among the models, over the first `grid` points.
 
-    `values` has shape (classes, models, points). None if the models agree throughout.
+    `values` has shape (classes, models, points). None if the models agree wherever a point `is_allowed`.
     """
     is_open = (np.ptp(values, axis=1) > _AGREEMENT).any(axis=0)
-    if not is_open.any():
+    if not (is_open & is_allowed).any():
         return None
     spread = values[:, :, is_open].astype(float)
     spread -= spread.mean(axis=1, keepdims=True)
@@ -111,7 +114,7 @@ def _choose_query(values: Array, grid: int) -> int | None:
     likeness = (judged @ judged.transpose(0, 2, 1)).sum(axis=0)
     variance = np.square(spread).sum(axis=(0, 1))
     explained = ((likeness @ spread) * spread).sum(axis=(0, 1)) / (variance + 0.1 * variance.max())
-    return int(np.flatnonzero(is_open)[explained.argmax()])
+    return int(np.flatnonzero(is_open)[np.where(is_allowed[is_open], explained, -1).argmax()])
 
 
 def _gather(

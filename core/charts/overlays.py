@@ -58,7 +58,9 @@ def add_ensemble(figure: Figure, project: Project, ensemble: Ensemble) -> None:
         )
         figure.add_lines([], Style(_SHADE, 0, fill=_SHADE), "they disagree")
     if ensemble.suggestion is not None:
-        point = np.append(ensemble.suggestion, np.mean(view.y))[list(view.axes)]
+        # Over a lone input, the diamond sits on the model's curve.
+        height = project.model.outputs(ensemble.suggestion[None])[0, 0]
+        point = np.append(ensemble.suggestion, height)[list(view.axes)]
         figure.add_dots(
             point, INK, "diamond", 260, name="best row to add", tips="The best row to add", is_hollow=True
         )

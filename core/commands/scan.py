@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..findings.scans import describe_proof, describe_sweep, spell_place
-from ..models.predictor import Boundable
 from ..reports import count
 from ..results import find_proof, find_scan
 from ..scanning.contours import Contour
+from ..scanning.proof import find_obstacle
 from ..scanning.sweep import sweep_rows
 from .console import make_progress, note, print_json, say
 from .projects import open_project
@@ -22,8 +22,7 @@ def run(options: Namespace) -> None:
             f"A scan needs two inputs, and this project has only {roles.inputs[0]}. Try `formula`."
         )
     view = project.view()
-    is_provable = model.classes and isinstance(model, Boundable)
-    proof = find_proof(project, view, make_progress()) if is_provable else None
+    proof = None if find_obstacle(model, view) else find_proof(project, view, make_progress())
     islands = proof.islands if proof else ()
     found, specks = find_scan(project, view), [line for island in islands for line in island.lines]
     boundary = [*found.boundary, *specks]

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..caching import remember
+from ..errors import InputError
 from ..expressions.curves import Curve
-from ..expressions.tree import Number
+from ..expressions.tree import Call, Expression, Number, Variable
 from ..project import Project
 from ..reports import count, list_rows
 from ..results import find_curve_lines, find_scan, over_inputs
@@ -35,6 +36,19 @@ class CurveScore:
     gap_to_model: float | None = None
     tried: int = 0
     unjudged: int = 0
+
+
+def require_numbers(project: Project, curve: Curve) -> None:
+    """Refuse a curve that calculates with a category, as x or y may when one is on an axis."""
+
+    def visit(part: Expression) -> None:
+        if isinstance(part, Variable) and project.model.encoder[project.columns.index(part.name)].is_category:
+            raise InputError(f"{part.name} holds categories, and a curve needs numbers. Plot another input.")
+        if isinstance(part, Call) and part.operation != "is":
+            for argument in part.arguments:
+                visit(argument)
+
+    visit(curve.difference)
 
 
 def find_reference_lines(project: Project, curve: Curve, view: View) -> list[Array]:

@@ -58,12 +58,22 @@ def _locate(positions: Array, cells: Array) -> Array:
     return found
 
 
+def find_obstacle(model: Predictor, view: View) -> str | None:
+    """Why there can be no proof, if so."""
+    if not model.classes:
+        return "A numeric target has no boundary, so there is nothing to prove."
+    if not isinstance(model, Boundable):
+        return "This model gives answers but no bounds on them, so nothing can be proven of it."
+    if any(model.encoder[axis].is_category for axis in view.axes):
+        return "To prove that the plot misses nothing, put numbers on both axes."
+    return None
+
+
 def prove(model: Predictor, view: View, progress: Progress = ignore_progress) -> Proof:
     """Prove what can be within a fixed amount of work. A model that offers no bounds is refused."""
-    if not model.classes:
-        raise InputError("A numeric target has no boundary, so there is nothing to prove.")
-    if not isinstance(model, Boundable):
-        raise InputError("This model gives answers but no bounds on them, so nothing can be proven of it.")
+    if obstacle := find_obstacle(model, view):
+        raise InputError(obstacle)
+    assert isinstance(model, Boundable)
     none, nodes = np.empty((0, 4)), model.bounding_cost
     ticks = np.arange(_FIRST / 2, 1, _FIRST)
     middles, size, allowed = lay_grid(ticks, ticks), _FIRST, _MOST_WORK // nodes

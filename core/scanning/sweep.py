@@ -1,5 +1,6 @@
 """The article's CT scan: slide each row along one input until the network starts to doubt it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -57,9 +58,7 @@ def sweep_rows(
     if model.encoder[view.axes[along]].is_category:
         raise InputError(f"{model.inputs[view.axes[along]]} holds categories, so a row can't slide along it.")
     level = 0.0 if model.has_step_output else to_logit(1 - threshold)
-    # With a lone input, the view's other axis is the class.
-    points = np.tile(view.anchor, (len(samples), 1))
-    points[:, view.axes] = np.column_stack([samples.inputs, samples.targets])[:, view.axes]
+    points = _put_in_slice(samples, view)
     is_placed = ~np.isnan(points[:, view.axes]).any(axis=1)
     is_clear = _measure_confidence(model, level, samples.targets, points) > 0
     affordable = _MOST_ARITHMETIC // (_STOPS * (model.cost + 100))
@@ -74,6 +73,25 @@ def sweep_rows(
     unmet, is_inside = samples.rows[slid[~has_moved[slid]]], is_placed & ~is_clear
     skipped = samples.rows[np.setdiff1d(np.flatnonzero(~is_inside), slid)]
     return Sweep(samples.take(has_moved), positions, samples.rows[is_inside], unmet, skipped)
+
+
+def choose_threshold(model: Predictor, samples: Samples, view: View, options: Sequence[float]) -> float:
+    """The first of `options` that most rows of each class start within, of those on their own side.
+
+    A smooth fit to noisy rows may be 99% sure of none of them.
+    """
+    samples = samples.take(_pick_fairly(samples, np.ones(len(samples), bool), _BATCH))
+    logits = _measure_confidence(model, 0.0, samples.targets, _put_in_slice(samples, view))
+    right = (logits[(samples.targets == label) & (logits > 0)] for label in range(samples.classes))
+    least = min((np.median(own) for own in right if len(own)), default=np.inf)
+    return next((option for option in options if to_logit(1 - option) < least), options[-1])
+
+
+def _put_in_slice(samples: Samples, view: View) -> Array:
+    # With a lone input, the view's other axis is the class.
+    points = np.tile(view.anchor, (len(samples), 1))
+    points[:, view.axes] = np.column_stack([samples.inputs, samples.targets])[:, view.axes]
+    return points
 
 
 def _pick_fairly(samples: Samples, is_open: Array, most: int) -> Array:

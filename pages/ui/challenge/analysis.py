@@ -129,14 +129,14 @@ def show_baselines(session: Session) -> None:
             "Each answer is worked out exactly, and not by training."
         )
         baselines = compute("the simpler rules", partial(find_baselines, project), "note") or ()
+        if baselines and len(names := list_ordered_inputs(project)) < len(project.roles.inputs):
+            show_notes([f"Only inputs that are a number in every row are tried: {', '.join(names)}."])
         for baseline in baselines:
             with st.container(gap=None):
                 verdict = ":green-badge[can]" if baseline.separates else ":red-badge[can't]"
                 st.markdown(f"{baseline.title} {verdict}")
                 show_notes(describe_baseline(project, baseline))
                 circle_rows(canvas.figure, project, baseline.certificate, "no line separates these")
-        if baselines and len(names := list_ordered_inputs(project)) < len(project.roles.inputs):
-            show_notes([f"Only inputs that are a number in every row were tried: {', '.join(names)}."])
         simplest = next((baseline for baseline in baselines if baseline.curve), None)
         if simplest and (curve := simplest.curve):
             lines = find_curve_lines(project, curve, canvas.figure.view)

@@ -5,11 +5,10 @@ import streamlit as st
 from boxscan.core.charts.figure import Figure
 from boxscan.core.charts.overlays import add_proof, add_sweep
 from boxscan.core.findings.scans import describe_proof, describe_sweep, find_sweep
-from boxscan.core.models.predictor import Boundable
 from boxscan.core.project import Project
 from boxscan.core.results import find_proof
-from boxscan.core.scanning.proof import Proof
-from boxscan.core.scanning.sweep import Sweep
+from boxscan.core.scanning.proof import Proof, find_obstacle
+from boxscan.core.scanning.sweep import Sweep, choose_threshold
 
 from ..shared.widgets import compute, preference, show_notes
 
@@ -36,7 +35,10 @@ def overlay_sweep(figure: Figure, project: Project) -> Sweep | None:
         )
         if not project.model.has_step_output:
             sure = "Until the model is only"
-            threshold = preference(st.selectbox, sure, 0.01, options=_THRESHOLDS, format_func=_spell_sureness)
+            usual = choose_threshold(project.model, project.samples, view, _THRESHOLDS[3:])
+            threshold = preference(
+                st.selectbox, sure, usual, options=_THRESHOLDS, format_func=_spell_sureness
+            )
     sweep = find_sweep(project, view, along, threshold)
     add_sweep(figure, project, sweep)
     show_notes(describe_sweep(project, sweep))
@@ -48,8 +50,8 @@ def _spell_sureness(threshold: float) -> str:
 
 
 def overlay_proof(figure: Figure, project: Project) -> Proof | None:
-    if not isinstance(project.model, Boundable):
-        st.caption("This model can only be asked point by point, so a very small region could be missed.")
+    if obstacle := find_obstacle(project.model, figure.view):
+        show_notes([obstacle])
         return None
     if not preference(st.toggle, "Prove that nothing is missed", True, help=_PROOF_HELP):
         return None

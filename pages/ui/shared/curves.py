@@ -7,7 +7,7 @@ import streamlit as st
 
 from boxscan.core.charts.palette import line_color
 from boxscan.core.expressions.curves import Curve
-from boxscan.core.findings.curves import describe_curve_score, score_curve
+from boxscan.core.findings.curves import describe_curve_score, require_numbers, score_curve
 from boxscan.core.project import Project
 
 from ..formula.constants import show_curve_constants
@@ -30,7 +30,7 @@ def show_curves(session: Session, label: str = "Reference curve", *, is_scored: 
     typing = session.state(_Typing)
 
     def add(text: str) -> None:
-        is_done = not text.strip() or session.edit(lambda project: project.with_curve(text), "curve")
+        is_done = not text.strip() or session.edit(partial(_add, text), "curve")
         typing.text = "" if is_done else text
 
     told = f"{CURVE_HELP} {plain(_LETTERS_HELP)}"
@@ -50,6 +50,12 @@ def show_curves(session: Session, label: str = "Reference curve", *, is_scored: 
                 spelled = [] if is_plain else [f"In table units: {curve.write()}\n"]
                 score = score_curve(project, curve, get_view(session))
                 show_notes(spelled + describe_curve_score(project, score))
+
+
+def _add(text: str, project: Project) -> Project:
+    project = project.with_curve(text)
+    require_numbers(project, project.curves[-1])
+    return project
 
 
 def _drop(curve: Curve, project: Project) -> Project:
