@@ -21,7 +21,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="It needs links, mode
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("t.csv").write_text('"boxscan",x,y\n=1+2,-1,-3\n@SUM(A1),2,6\nä,3,9\n-,4,12\nshort\n', "utf-8")
+    Path("t.csv").write_text('"boxscan",x,y\n=1+2,-1,-3\n@SUM(A1),2,6\nä,3,9\n+,4,12\nshort\n', "utf-8")
 
 
 @pytest.mark.parametrize("content", [None, '{"format": "boxscan"}\n{"format": "other"}', '{"a": "boxscan"}'])
@@ -96,7 +96,7 @@ def test_text_stays_text_in_a_spreadsheet_unless_it_is_asked_for_raw(command, ca
 
     main([*FIT, "--save", "p.json"])
     assert "\n'=1+2,-1,-3" in (safe := run()) and "\n'@SUM(A1),2,6" in safe
-    assert "\n=1+2,-1,-3" in run("--raw")
+    assert "\n+,4,12" in safe and "\n=1+2,-1,-3" in run("--raw")
     assert run("--for-spreadsheet") == f"\ufeff{safe}"
 
 

@@ -29,7 +29,8 @@ class Save:
         self.store, self.project, self.is_kept = store, project, False
         self.changed = time.time()
         self.on_news: Callable[[], None] = lambda: None
-        self._claim(number or make_number())
+        self.number = number or make_number()
+        self._claim(self.number)
 
     @classmethod
     def read(cls, store: SaveStore, number: int) -> "Save":
@@ -61,11 +62,11 @@ class Save:
             self.is_kept = True
         if self.is_unsaved:
             self.changed = time.time()
-            write_soon(self.store, self, self._write, partial(_tell, self))
+            write_soon(self.store, self, self._write, lambda: self.on_news())
 
     def _claim(self, number: int) -> None:
         with lock:
-            if _holders.get(old := (self.store, getattr(self, "number", 0))) is self:
+            if _holders.get(old := (self.store, self.number)) is self:
                 del _holders[old]
             self.number = number
             self._stamp: Stamp | None = None
@@ -73,8 +74,12 @@ class Save:
             _holders[self.store, number] = self
 
     def _yield_if_overtaken(self) -> None:
-        """Another server on this computer may have changed the file. This work then goes on in a new one."""
-        if read_stamp(self.store.path(self.number)) != self._stamp:
+        """Another server on this computer may have changed the file. This work then goes on in a new one.
+
+        A file that is gone, or out of reach for now, holds nothing that could be overwritten.
+        """
+        is_changed = read_stamp(self.store.path(self.number)) not in (None, self._stamp)
+        if is_changed or _holders.get((self.store, self.number)) is not self:
             self.is_kept = self.is_unsaved
             self._claim(make_number())
             self.on_news()
@@ -87,10 +92,6 @@ class Save:
                 self._yield_if_overtaken()
                 self.store.save(self.number, data)
                 self._written, self._stamp = project, read_stamp(self.store.path(self.number))
-
-
-def _tell(save: Save) -> None:
-    save.on_news()
 
 
 class Entry(NamedTuple):

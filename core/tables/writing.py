@@ -8,7 +8,8 @@ from .table import Table
 
 PLAIN_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 # Text that already starts with apostrophes gets one more, so that taking one off is always right.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# A sign on its own, as in the classes + and -, is no formula.
+_FORMULA = re.compile(r"'*([=@\t\r]|[-+].)", re.DOTALL)
 
 
 def write_csv(table: Table, *, for_spreadsheet: bool) -> str:

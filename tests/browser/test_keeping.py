@@ -4,6 +4,7 @@ import shutil
 import time
 
 import pytest
+from playwright.sync_api import expect
 
 from boxscan.core.examples import load_example
 from boxscan.core.keeping.files import read_project
@@ -70,12 +71,18 @@ def test_earlier_work_finds_version_1_saves_and_resumes_names_and_deletes_them(s
     other.get_by_role("button").filter(has_text="edit").first.click()
     tab.type("Name", "Orbits").press("Orbits")
     assert tab.page.url.endswith("work=2")
-    first = tab.press("Project").page.locator(".st-key-save-1")
-    first.get_by_role("button").filter(has_text="delete").first.dblclick()
-    tab.settle()
     (kept,) = {path.parent for path in server.home.glob("saves/*/1.json")}
+    # With a file in the folder's place, saving fails. The page says so, and stops saying so, by itself.
+    aside = kept.rename(server.home / "aside")
+    kept.touch()
+    tab.press("Project").type("Title", "Planets").sees("isn't saved yet")
+    kept.unlink(), aside.rename(kept)
+    expect(tab.page.get_by_text("isn't saved yet")).to_have_count(0)
+    first = tab.page.locator(".st-key-save-1")
+    first.get_by_role("button").filter(has_text="delete").first.dblclick()
+    assert tab.settle() and (kept / "1.json").exists()
     tab.press("Delete for good")
-    assert [read_project(path.read_bytes()).title for path in kept.iterdir()] == ["Orbits"]
+    assert [read_project(path.read_bytes()).title for path in kept.iterdir()] == ["Planets"]
 
 
 def test_a_project_file_restores_the_work_and_a_damaged_one_changes_nothing(tab, tmp_path):

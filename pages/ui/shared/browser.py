@@ -1,5 +1,6 @@
 """Recognizing a browser: by its cookie, or else by the copy of the token in its local storage."""
 
+import asyncio
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from boxscan.core.session.gate import COOKIE, COOKIE_ATTRIBUTES, explain_refusal
 from boxscan.core.session.store import is_token, make_token
 
 _SCRIPT = (Path(__file__).parent / "browser.js").read_text(encoding="utf-8")
+_RECHECK_SECONDS = 0.1
 _PAGE_NAMES = {path.stem for path in Path(__file__).parents[2].glob("[!_]*.py")}
 _ASK_FOR_TOKEN = """export default ({ data, setStateValue }) => {
     let token = ""
@@ -29,11 +31,19 @@ class StreamlitTab(Tab):
         return runtime.exists() and runtime.get_instance().is_active_session(self.session_id)
 
     def redraw(self) -> None:
-        # Streamlit has no public way to ask for this. It does the same when a source file changes.
-        if self.is_open() and (
-            info := runtime.get_instance()._session_mgr.get_active_session_info(self.session_id)
-        ):
-            info.session.request_rerun(info.session._client_state)
+        """Streamlit has no public way to ask for this. It does much the same when a source file changes."""
+        sessions = runtime.get_instance()._session_mgr if self.is_open() else None
+        if not (info := sessions and sessions.get_active_session_info(self.session_id)):
+            return
+        session = info.session
+
+        def rerun_when_idle() -> None:
+            if session._scriptrunner is None:
+                session.request_rerun(session._client_state)
+            else:  # Cutting a run short could lose the click that started it.
+                asyncio.get_running_loop().call_later(_RECHECK_SECONDS, rerun_when_idle)
+
+        session._call_soon_on_event_loop(rerun_when_idle)
 
 
 def identify_browser() -> str | None:

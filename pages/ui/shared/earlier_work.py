@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -15,8 +15,9 @@ from boxscan.core.session.store import get_kept_days
 from .state import Session, read_widget
 from .widgets import plain
 
+_STYLE = "<style>.st-key-earlier-work button[kind=tertiary] { min-height: 0; text-align: left; }</style>"
 _AT_A_TIME = 12
-_SCROLL_FROM, _HEIGHT = 5, 250  # saves; pixels
+_SCROLL_FROM, _HEIGHT = 6, 350  # saves; pixels
 
 
 @dataclass
@@ -30,12 +31,17 @@ class _List:
 def show_earlier_work(session: Session, on_open: Callable[[], None]) -> None:
     entries, state, days = list_saves(session.autosave.store), session.state(_List), get_kept_days()
     kept = f"for {days:,} days after its last change" if days else "until you delete it"
-    st.markdown("**Earlier work**", help=f"Work is saved as you go, for this browser, and kept {kept}.")
+    where = (
+        f"Whatever you change is saved for this browser at this address, and kept {kept}. "
+        "On the computer that runs boxscan, `boxscan saves` lists the work of every browser."
+    )
+    st.markdown("**Earlier work**", help=where if entries else None)
     if not entries:
-        st.caption(f"Whatever you change is saved here, and kept {kept}.")
+        st.caption(where)
         return
     height: int | Literal["content"] = _HEIGHT if len(entries) >= _SCROLL_FROM else "content"
-    with st.container(height=height, border=False, gap="xsmall", key="earlier-work"):
+    with st.container(height=height, border=False, key="earlier-work"):
+        st.html(_STYLE)
         for entry in entries[: state.length]:
             with st.container(
                 horizontal=True, vertical_alignment="center", gap="small", key=f"save-{entry.number}"
@@ -49,13 +55,12 @@ def show_earlier_work(session: Session, on_open: Callable[[], None]) -> None:
 def _show_entry(session: Session, state: _List, entry: Entry, on_open: Callable[[], None]) -> None:
     autosave, number, (title, contents) = session.autosave, entry.number, entry.summarize()
 
-    def button(label: str, action: Callable[[], object], **options: object) -> None:
+    def button(label: str, action: Callable[[], None], **options: Any) -> None:
         def click() -> None:
             state.asking = None
             session.attempt(action)
 
-        settings = {"key": f"{getattr(action, '__name__', '')} {number}", "type": "tertiary", **options}
-        st.button(label, on_click=click, **settings)  # type: ignore[arg-type]
+        st.button(label, f"{action.__name__} {number}", on_click=click, **{"type": "tertiary", **options})
 
     def resume() -> None:
         autosave.resume(number)

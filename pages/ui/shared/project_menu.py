@@ -33,7 +33,8 @@ def show_project_menu(session: Session) -> None:
     if not menu.open:
         return
     project, autosave = session.project, session.autosave
-    with menu, st.container(width=380):
+    present, earlier = menu.container(width=760).columns([5, 6], gap="medium")
+    with present:
         editor(st.text_input, "Title", project.title, lambda p, title: replace(p, title=title), max_chars=200)
         download("Download the project", lambda: write_project(project), project, ".boxscan.json")
         uploads = session.state(_Uploads)
@@ -48,6 +49,7 @@ def show_project_menu(session: Session) -> None:
             "Open a project file", key=key, on_change=open_file, max_upload_size=limits.PROJECT_BYTES >> 20
         )
         show_link(project)
+    with earlier:
         show_earlier_work(session, lambda: write_widget("project menu", False))
 
 
