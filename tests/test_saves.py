@@ -211,11 +211,13 @@ def test_a_second_tab_gets_a_copy_and_a_stranger_gets_nothing():
 def test_two_servers_on_one_computer_never_overwrite_each_other(monkeypatch):
     first = visit(store := SaveStore())
     retitle(first, "Start"), writer.flush()
-    restart(monkeypatch)
-    second = visit(store)
-    assert second.number == first.number
-    retitle(first, "One"), retitle(second, "Two"), writer.flush()
-    assert list_titles(store) == ["One", "Two"] and second.owner.redraws == 1
+    with monkeypatch.context() as other_server:
+        restart(other_server)
+        second = visit(store)
+        assert second.number == first.number
+        retitle(second, "Two"), writer.flush()
+    retitle(first, "One"), writer.flush()
+    assert list_titles(store) == ["One", "Two"] and first.owner.redraws == 1
 
 
 def test_a_failed_save_is_told_at_once_and_retried_until_it_works(disk):
