@@ -163,7 +163,7 @@ class Figure:
             whole[f"{name}_labels"] = "\t".join(" ".join(label.split()) for label in ticks.values())
         # In a legend of several lines, each column is as wide as its longest name.
         lengths = [min(len(name), 27) for name in self.keys] or [0]
-        whole["key_width"] = 36 + 6.2 * (np.mean(lengths) if len(lengths) < 8 else np.quantile(lengths, 0.85))
+        whole["key_width"] = 32 + 5.8 * (np.mean(lengths) if len(lengths) < 8 else np.quantile(lengths, 0.85))
         points = np.concatenate([np.empty((0, 2)), *(line for line, _, _ in self.lines)])
         owners = np.repeat(np.arange(len(self.lines), dtype=float), [len(line) for line, _, _ in self.lines])
         styles = [

@@ -93,9 +93,8 @@ def draw_landscape(
         for level in np.unique(np.quantile(known, np.linspace(0.04, 0.92, 8))) if len(known) else ():
             lines = [view.to_positions(np.asarray(line)) for line in contours.lines(level)]
             figure.add_lines(lines, Style(INK, 1, opacity=0.4))
-            figure.add_labels(
-                [line[len(line) // 2] for line in lines[:1]], [f"{level:.3g}"] * bool(lines), (0, 0), "center"
-            )
+            if lines:
+                figure.add_labels(lines[0][len(lines[0]) // 2], [f"{level:.3g}"], (0, 0), "center")
     if path:
         figure.add_lines([trail], Style(INK, 1.2, opacity=0.7), "the run's path")
         figure.add_dots(trail[:-1], INK, size=16)
@@ -106,7 +105,8 @@ def draw_landscape(
         name="now",
         tips=f"{COSTS[cost]} {measure_cost(model, shown, cost):.6g}",
     )
-    figure.notes += [f"Measured on a sample of {len(shown):,} rows."] * (len(shown) < len(samples))
+    if len(shown) < len(samples):
+        figure.notes.append(f"Measured on a sample of {len(shown):,} rows.")
     return figure
 
 
@@ -128,7 +128,7 @@ def draw_sizes(sizes: Sequence[Size]) -> Figure:
             tips = [f"{s.design}: {rows} MSE {table[i, column]:.4g}" for i, s in enumerate(sizes) if own[i]]
             figure.add_lines([points], Style(color, 2, 5 * (column == 2)))
             figure.add_dots(points, color, size=45, tips=tips, is_hollow=column == 2)
-        figure.add_dots([], color, name=f"{depth} hidden layer{'s' * (depth > 1)}")
+        figure.add_dots([], color, name=f"{depth} hidden layer{'s' if depth > 1 else ''}")
     figure.add_lines([], Style(GRAY), "training")
     figure.add_lines([], Style(GRAY, dash=5), "held out")
     return figure
@@ -153,5 +153,6 @@ def draw_predicted(project: Project) -> Figure:
             figure.add_dots(
                 points[own], NEGATIVE, size=40, name=name, tips=tips[own].tolist(), is_hollow=name != "rows"
             )
-    figure.notes += [f"Drawing a sample of {len(samples):,} rows."] * (len(samples) < len(project.samples))
+    if len(samples) < len(project.samples):
+        figure.notes.append(f"Drawing a sample of {len(samples):,} rows.")
     return figure

@@ -90,7 +90,8 @@ class _Builder:
         elif self.figure is None:
             layers += self._draw_titles()
         if self.is_interactive:
-            layers.append(self._draw_ring())
+            # Room for two lines of legend, so that a new key doesn't move the plot under the pointer.
+            layers += [self._draw_ring(), self._mark("frame", "rule", opacity=0, x=0, x2=0, y=-33, y2=0)]
         layers += [self._draw_dots(), self._draw_labels()]
         if self.figure is None or self.figure.bar:
             layers += self._draw_color_bar()

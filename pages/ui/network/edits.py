@@ -1,6 +1,7 @@
 """The edits that the diagram and the Network page make. Each keeps the hand work in the rest of the model."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from boxscan.core.errors import InputError
 from boxscan.core.expressions.curves import name_variables
@@ -80,12 +81,19 @@ def list_features(project: Project) -> dict[str, Expression]:
         for letter, name in zip("xy", axes, strict=False)
         if (own := encoder[inputs.index(name)]).kind == "number" and own.fill is None
     }
-    names = name_variables(inputs, axes, project.origin)
-    return {
-        label: parse_expression(text, names)
-        for label, text in _FEATURES.items()
-        if set(text) & set("xy") <= letters
-    }
+    return _parse_features(inputs, tuple(axes), tuple(project.origin.items()), frozenset(letters))
+
+
+@lru_cache
+def _parse_features(
+    inputs: tuple[str, ...],
+    axes: tuple[str, ...],
+    origin: tuple[tuple[str, float], ...],
+    letters: frozenset[str],
+) -> dict[str, Expression]:
+    names = name_variables(inputs, axes, dict(origin))
+    usable = {label: text for label, text in _FEATURES.items() if set(text) & set("xy") <= letters}
+    return {label: parse_expression(text, names) for label, text in usable.items()}
 
 
 def toggle_feature(project: Project, label: str) -> Project:

@@ -77,8 +77,11 @@ def show_landscape(session: Session, project: Project) -> None:
 
 def show_past_runs(session: Session) -> None:
     runs, digest = list(session.workspace.runs)[::-1], session.project.split[0].digest
-    curves = {f"{past.number}: {_describe_run(past)}": trace_loss(past.run.frames) for past in runs}
-    show_figure(draw_losses(curves), 270, "run view")
+    curves = {}
+    for past in runs:
+        name = past.design if past.run.settings.optimizer == "auto" else _describe_run(past)
+        curves[f"{past.number}: {name}"] = trace_loss(past.run.frames)
+    show_figure(draw_losses(curves), 270, "past runs")
     table = [
         {
             "Run": past.number,
@@ -146,7 +149,7 @@ def show_sizes(session: Session) -> None:
         return
     sweep.sizes = sweep.sizes or compute("the sweep", run)
     if sweep.sizes:
-        show_figure(draw_sizes(sweep.sizes), _HEIGHT, "run view")
+        show_figure(draw_sizes(sweep.sizes), _HEIGHT, "size sweep")
         best = min(
             sweep.sizes, key=lambda size: size.held_out_mse if size.held_out_mse >= 0 else float("inf")
         )

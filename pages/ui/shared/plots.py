@@ -21,7 +21,7 @@ from .tools import PAN, REMOVE, get_target, get_tools
 from .widgets import show_notes
 
 _SCRIPT = f"<script>{(Path(__file__).parent / 'plot.js').read_text(encoding='utf-8')}</script>"
-_AXES = 14  # pixels that the axes and the legend take across, beyond what they take down
+_AXES = 2  # pixels that the axes and the legend take across, beyond what they take down
 _NOTE_HEIGHT = 30
 _MOST_STRETCH = 1.4  # Two inputs whose ranges are more alike than this are taken to share their unit.
 
@@ -54,7 +54,9 @@ class Camera:
             self.subject = subject
             self.move(_square(home) if _shares_units(project) else home, by_hand=False)
         assert self.view is not None
-        return replace(home, x=self.view.x, y=self.view.y)
+        # The plotted inputs' medians move with every row. They don't matter, and would only spoil the caches.
+        anchor = tuple(0.0 if at in home.axes else value for at, value in enumerate(home.anchor))
+        return replace(home, x=self.view.x, y=self.view.y, anchor=anchor)
 
     def move(self, view: View | None, *, by_hand: bool = True) -> None:
         self.view, self.is_placed_by_hand, self.epoch = view, by_hand and view is not None, self.epoch + 1

@@ -1,33 +1,38 @@
-"""Playing a list of frames, by redrawing the page."""
+"""Showing a few slow slides, such as a challenge's rows landing one by one, by redrawing the page.
+
+The clock says which is due, so a busy machine skips some and still reaches the end.
+"""
 
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import streamlit as st
 
 from .state import get_session
 
 
+@dataclass
+class _Replay:
+    began: float | None = None
+
+
 def start_replay(name: str) -> None:
-    get_session().kept[f"replay of {name}"] = time.monotonic()
-
-
-def stop_replay(name: str) -> None:
-    get_session().kept.pop(f"replay of {name}", None)
+    get_session().state(_Replay, name).began = time.monotonic()
 
 
 def find_frame(name: str, count: int, seconds: float) -> int | None:
     """The frame to draw now, of `count` that last `seconds` in all. None unless the replay is running."""
-    began = get_session().kept.get(f"replay of {name}")
-    if began is None or (share := (time.monotonic() - began) / seconds) >= 1 or not count:
-        stop_replay(name)
+    replay = get_session().state(_Replay, name)
+    if replay.began is None or (share := (time.monotonic() - replay.began) / seconds) >= 1 or not count:
+        replay.began = None
         return None
     return int(share * count)
 
 
 def keep_playing(name: str) -> None:
     """Call this last on the page."""
-    if f"replay of {name}" in get_session().kept:
+    if get_session().state(_Replay, name).began is not None:
         _redraw_soon(iter([False]))
 
 

@@ -96,6 +96,7 @@ class Diagram {
     })
     for (const [at, head] of [...this.heads.children].entries()) place(head, { left: locate([at + 1, 0])[0] })
     this.heads.classList.toggle("tight", room / widths.length < 50)
+    this.clearest = clamp(130 / links.length, 0.35, 1)
     this.widest = (links.length < 40 ? 3.4 : 1.7) * clamp(height / 420, 1, 1.6)
   }
 
@@ -110,7 +111,7 @@ class Diagram {
       const [ink, share] = [this.lines[at].firstChild, Math.sqrt(Math.abs(strength))]
       ink.setAttribute("class", strength > 0 ? "ink positive" : strength < 0 ? "ink negative" : "ink")
       ink.setAttribute("stroke-width", (0.6 + share * this.widest).toFixed(1))
-      ink.setAttribute("stroke-opacity", (0.22 + 0.5 * share).toFixed(2))
+      ink.setAttribute("stroke-opacity", ((0.22 + 0.5 * share) * this.clearest).toFixed(2))
     })
   }
 
