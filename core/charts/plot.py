@@ -68,7 +68,7 @@ def draw_plot(
     if not project.model.classes and len(project.samples):
         _shade_extrapolation(figure, project)
     if ghost is not None and (ghost.classes or len(ghost.inputs) == 1):
-        add_model(figure, project, ghost, _GHOST, "before")
+        figure.add_lines(_recall_lines(project, ghost, view), _GHOST, "before")
     if len(project.roles.inputs) == 1:
         add_bands(figure, project, with_curves=layers.curves)
     if not layers.model:
@@ -101,6 +101,11 @@ def trace_model(project: Project, model: Model, view: View) -> list[Array]:
         chosen = model.predict(stops)
         return [np.column_stack([stops, np.where(chosen < 0, np.nan, chosen)])]
     return [np.column_stack([stops, model.outputs(stops)])]
+
+
+def _recall_lines(project: Project, model: Model, view: View) -> list[Array]:
+    """The lines as they were first drawn, whatever rows have come since."""
+    return remember(("drawn", model.digest, view), lambda: trace_model(project, model, view))
 
 
 def add_model(figure: Figure, project: Project, model: Model, style: Style, name: str = "") -> None:
@@ -250,6 +255,7 @@ def _add_scan(figure: Figure, project: Project, layers: Layers) -> None:
         owner = contour.output if model.classes > 2 else int(contour.level > 0.5)
         figure.add_lines([contour.points], Style(class_color(owner), 1.5, 3))
     figure.add_lines(found.boundary, Style(INK, 2.2 if model.classes == 2 else 1.3), "boundary")
+    _recall_lines(project, model, view)  # After the next click, these are the ghost.
     if layers.band and not model.has_step_output:
         figure.add_lines([], Style(GRAY, dash=3), "99% sure")
 

@@ -8,20 +8,16 @@ from boxscan.core.charts.graphs import draw_predicted
 from boxscan.core.fitting.metrics import count_confusion
 from boxscan.core.project import Project
 
-from ..formula.strip import show_formula_strip as show_formula_strip
 from .growth import show_pin
 from .plots import show_figure
 from .state import Session
 from .status import show_if_unsettled as show_if_unsettled
-from .status import show_outcome as show_outcome
-from .status import show_status as show_status
-from .status import show_trust as show_trust
 from .widgets import editor, segments, show_small_table
 
 DESIGN_HELP = (
-    "`auto` picks the simplest design that does the job. `line` is one neuron. `sigmoid` and `cubic` are the "
-    "article's two networks. You can also type hidden sizes, such as `8,8:tanh`, or `power:2` for a sum of "
-    "powers."
+    "`auto` picks the simplest design that does the job. `line` is one neuron, `sigmoid` has two layers, "
+    "and `quadratic` and `cubic` draw such curves. You can also type hidden sizes such as `8,8:tanh`, "
+    "`power:2` for a sum of powers, or a formula such as `y = a*exp(-b*x) + c`."
 )
 _AIM_HELP = (
     "**exact** fits every row. **general** follows the trend, to predict new rows. **auto** is exact unless "
