@@ -4,9 +4,12 @@ import hashlib
 from dataclasses import replace
 from functools import cache
 
+from .errors import InputError
+from .expressions.tree import evaluate, find_variables
 from .fitting.driver import fit
-from .fitting.selection.model_selection import Search
+from .fitting.selection.model_selection import FoundFormula, Search
 from .fitting.selection.power_terms import choose_terms
+from .formulas.search.finding import find_formulas
 from .models.formula import FormulaModel
 from .models.model import Model
 from .models.network import Network
@@ -14,6 +17,7 @@ from .project import Project
 from .shared_types import Progress, ignore_progress
 from .tables.samples import Samples
 
+_SPARE_ROWS = 6
 _OUTGROWN = 0.2  # the share by which the count of rows may change before a choice is made anew
 
 
@@ -40,9 +44,17 @@ def settle_design(project: Project, progress: Progress = ignore_progress) -> Pro
     if project.design == "power":
         terms = choose_terms(project.roles.inputs, evidence, replace(settings, optimizer="auto"), progress)
         project = replace(project, model=project.with_design(f"power:{terms}").model)
+    if project.design == "formula" and not isinstance(project.model, FormulaModel):
+        if evidence.classes > 2:
+            raise InputError("A formula gives one score, so it takes a number or two classes.")
+        found = find_formulas(evidence, line.inputs, line.encoder, progress=progress).recommended
+        project = project.with_formula(
+            FormulaModel.from_numbers(line.inputs, line.classes, [found.expression], line.encoder)
+        )
+        evidence = select_evidence(project)
     if project.design == "auto":
-        find_formulas = cache(lambda: _find_formulas(project, evidence, progress))
-        model, choice = Search(line, evidence, settings, progress).choose_design(aim, find_formulas)
+        find_formula = cache(lambda: _find_formula(line, evidence, progress))
+        model, choice = Search(line, evidence, settings, progress).choose_design(aim, find_formula)
     elif settings.optimizer == "auto" and (aim != "exact" or project.table.lines.any()):
         search, model = Search(line, evidence, settings, progress), project.model
         choice = search.choose_penalty(project.chosen_design, _find_starts(project, evidence), aim).selection
@@ -50,7 +62,9 @@ def settle_design(project: Project, progress: Progress = ignore_progress) -> Pro
         return replace(project, choice=None)
     progress(1.0, "Optimizing")
     model, choice = replace(model, threshold=threshold), replace(choice, structure=describe_structure(model))
-    return replace(project, model=model, choice=choice)
+    project = replace(project, model=model, choice=choice)
+    # A formula may have no use for some rows with blanks.
+    return replace(project, choice=replace(choice, digest=select_evidence(project).digest))
 
 
 def measure_afresh(project: Project) -> Project:
@@ -86,10 +100,26 @@ def _find_starts(project: Project, evidence: Samples) -> Model:
     return model.with_starts(dict(zip(model.constants, found, strict=True)))
 
 
-def _find_formulas(project: Project, evidence: Samples, progress: Progress) -> list[Model]:
-    inputs, encoder = project.roles.inputs, project.model.encoder
-    if evidence.classes or len(inputs) > 3 or project.derived or not encoder.is_plain:
-        return []
-    terms = choose_terms(inputs, evidence, replace(project.settings, optimizer="auto"), lambda *_: None)
-    sums = [fit(project.with_design(f"power:{count}").model, evidence).model for count in sorted({1, terms})]
-    return [FormulaModel.from_numbers(inputs, 0, each.expressions()) for each in sums]
+def _find_formula(line: Network, evidence: Samples, progress: Progress) -> FoundFormula | None:
+    """The recommended formula for a number, unless it is a constant."""
+    if evidence.classes or line.derived:
+        return None
+    findings = find_formulas(
+        evidence, line.inputs, line.encoder, progress=lambda _, doing: progress(0, doing)
+    )
+    found, tested = findings.recommended, findings.tested
+    if not find_variables(found.expression):
+        return None
+    model = FormulaModel.from_numbers(line.inputs, 0, [found.expression], line.encoder)
+    is_relative = found.is_relative and bool((evidence.targets > 0).all() or (evidence.targets < 0).all())
+    rows, constants = len(evidence), len(model.constants)
+    if rows < min(2 * constants, constants + _SPARE_ROWS):
+        return None  # Among so many forms, one is bound to pass through so few rows.
+    if found.is_law:
+        return FoundFormula(model, is_relative, 1 + constants / rows)
+    # A sum's terms were picked from many, on all the rows. Refitting its constants alone would flatter it.
+    seen = tested.measure_losses(evaluate(found.expression, tested.columns)).mean()
+    refitted = seen * (rows + constants) / (rows - constants)
+    return FoundFormula(
+        model, is_relative, max(1.0, findings.measure_losses(found).mean() / (refitted or 1.0))
+    )

@@ -193,11 +193,11 @@ def test_thresholds_among_idle_inputs_are_found_and_are_not_taken_for_the_person
 def test_a_long_tailed_input_does_not_hurt_the_fit():
     def draw(seed):
         logs = np.random.default_rng(seed).normal(size=(300, 4))
-        return np.exp(2 * logs), np.tanh(logs[:, 0]) * np.tanh(logs[:, 1] + 1) + 0.3 * np.abs(logs[:, 2])
+        return np.exp(2 * logs), logs[:, 0] * (logs[:, 1] + 0.5) > 0.2
 
     points, truth = draw(1)
     model = optimize(start(*draw(0)))[0].model
-    assert np.std(model.predict(points) - truth) < 0.25 * truth.std()
+    assert (model.predict(points) != truth).mean() < 0.12
 
 
 @pytest.mark.parametrize("aim", ["auto", "exact", "general"])

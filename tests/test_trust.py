@@ -124,3 +124,31 @@ def test_a_typed_formula_takes_a_threshold(rare):
     )
     np.testing.assert_allclose(answers["p_sick"], usual["p_sick"], atol=1e-3)
     assert ((answers["prediction"] == "sick") == (answers["p_sick"] > 0.2)).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "law", "tolerance"),
+    [
+        ("noisy_line", "score", lambda hours: 50 + 3 * hours, 0.04),
+        ("replicates", "rate", lambda dose: 210 * dose / (0.065 + dose), 0.12),
+        ("cooling", "celsius", lambda minutes: 21 + 64 * np.exp(-minutes / 6), 0.04),
+        ("noisy_power_law", "y", lambda d, n: 1.6 * d**0.27 * n**-0.52, 0.08),
+    ],
+)
+def test_a_few_measured_numbers_get_their_trend(name, target, law, tolerance):
+    result = boxscan.fit(FAULTS / f"{name}.csv", target)
+    project, points = result.project, result.project.samples.inputs
+    assert (project.chosen_aim, project.outcome.stop) == ("general", "converged")
+    assert project.chosen_design == ("line" if name == "noisy_line" else "formula")
+    points = np.vstack([points, (points[1:] + points[:-1]) / 2, 1.5 * points.max(axis=0)])
+    np.testing.assert_allclose(project.model.predict(points), law(*points.T), rtol=tolerance)
+
+
+def test_repeated_measurements_of_categories_are_tested_on_each_other():
+    project = boxscan.fit({"g": list("abcabc"), "y": [1, 5, 2, 1.2, 5.1, 2.2]}, "y").project
+    assert project.choice.chosen.error == pytest.approx(np.sqrt((0.04 + 0.01 + 0.04) / 3), rel=0.05)
+    assert project.outcome.stop == "converged" and "No better" not in " ".join(describe_trust(project))
+    random = np.random.default_rng(0)
+    group = random.choice(list("abcdefgh"), 160)
+    is_high = np.isin(group, list("aceg")) ^ (random.random(160) < 0.1)
+    assert boxscan.fit({"g": group, "t": is_high}, "t", design="line").project.choice.chosen.error < 0.2

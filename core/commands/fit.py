@@ -51,7 +51,7 @@ def run(options: Namespace) -> None:
     incomplete = describe_incomplete_rows(project)
     note_list(f"Rows that are incomplete, and left out of training: {len(incomplete):,}", incomplete)
     progress, began = make_progress(), time.perf_counter()
-    project, finished = optimize(project, progress=progress, watch=watch_by(progress))
+    project, _ = optimize(project, progress=progress, watch=watch_by(progress))
     seconds = time.perf_counter() - began
     if options.save:
         save_project(project, options.save)
@@ -61,16 +61,17 @@ def run(options: Namespace) -> None:
         return
     (training, held), choice = project.split, project.choice
     (mse, wrong), (held_mse, held_wrong) = measure_fit(project), measure_fit(project, held_out=True)
-    explanation = project.outcome.explanation if project.outcome else ""
+    assert project.outcome is not None
+    stop, explanation = project.outcome.stop, project.outcome.explanation
     print_json(
         {
             "rows": len(training),
             "inputs": project.roles.inputs,
             "mse": mse,
             "misclassified": wrong,
-            "stop": finished.stop,
+            "stop": stop,
             "seconds": seconds,
-            "explanation": f"{TITLES[finished.stop]}. {explanation}",
+            "explanation": f"{TITLES[stop]}. {explanation}",
             "design": project.chosen_design,
             "aim": project.chosen_aim,
             "classes": project.roles.classes,

@@ -67,16 +67,19 @@ class Samples:
         """Indices shuffled within each class, so that every n-th of them is a fair sample."""
         return self.deal_groups(seed)[0]
 
-    def deal_groups(self, seed: int) -> tuple[Array, Array]:
+    def deal_groups(self, seed: int, *, by_target: bool = False) -> tuple[Array, Array]:
         """`deal`, and along it a rising number for each group of rows that a split must keep together.
 
         Rows with equal inputs are a group: a model that had seen one would be tested on what it knows.
+        With `by_target`, only those that also have the same target.
         Which rows land where depends on neither the table's row order, nor its units.
         """
         keys = np.nan_to_num(self.inputs, nan=np.inf)
         order = np.lexsort((self.targets, *keys.T))
         keys, targets = keys[order], self.targets[order]
         is_first = np.append(True, (keys[1:] != keys[:-1]).any(axis=1))[: len(self)]
+        if by_target:
+            is_first[1:] |= targets[1:] != targets[:-1]
         if _are_coincidences(keys, targets, is_first):
             is_first[:] = True
         ranks = np.random.default_rng(seed).permutation(int(is_first.sum())).argsort()

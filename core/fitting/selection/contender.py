@@ -40,6 +40,7 @@ class Contender:
     """`build` makes the model for some training rows, since its inputs may depend on them.
 
     With a `penalty` there is no path: each fold gets the driver's fit under it.
+    Squared errors of numbers are multiplied by `optimism`.
     """
 
     def __init__(
@@ -48,8 +49,10 @@ class Contender:
         build: Callable[[Samples], Model],
         validator: Validator,
         penalty: float | None = None,
+        optimism: float = 1.0,
     ) -> None:
         self.design, self.build, self._validator = design, build, validator
+        self._optimism, self.is_relative = optimism, validator.settings.relative
         self._first = build(validator.folds[0].training)
         self._has_path = penalty is None and _is_smooth_network(self._first)
         ladder = _CLASS_PENALTIES if validator.tested.classes else _NUMBER_PENALTIES
@@ -124,8 +127,11 @@ class Contender:
         model = self._first if fold is validator.folds[0] else self.build(training)
         if not self._has_path:
             budget = _FOLD_BUDGET if self._penalties[0] else _UNPENALIZED_BUDGET
-            settings = replace(validator.settings, penalty=self._penalties[0], budget=budget)
-            yield fit_pulsing(model, training, settings, validator.pulse).model.scores(held.inputs)
+            settings = replace(
+                validator.settings, penalty=self._penalties[0], budget=budget, relative=self.is_relative
+            )
+            scores = fit_pulsing(model, training, settings, validator.pulse).model.scores(held.inputs)
+            yield scores + (self._optimism**0.5 - 1) * np.nan_to_num(scores - held.targets[:, None])
             return
         if validator.settings.relative and not training.classes:
             training = training.weigh_relatively()

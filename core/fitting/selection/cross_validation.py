@@ -49,10 +49,12 @@ class Validator:
     Methods take the `scores` of the first so many tested rows.
     """
 
-    def __init__(self, samples: Samples, settings: Settings, pulse: Callable[[], None]) -> None:
+    def __init__(
+        self, samples: Samples, settings: Settings, pulse: Callable[[], None], *, by_target: bool = False
+    ) -> None:
         self.settings = Settings(seed=settings.seed, goal=settings.goal, relative=settings.relative)
         self.pulse = pulse
-        order, groups = samples.deal_groups(settings.seed)
+        order, groups = samples.deal_groups(settings.seed, by_target=by_target)
         if not groups[-1]:  # All rows are alike, so they can only be tested on each other.
             groups = np.arange(len(groups))
         is_few = not samples.classes and groups[-1] < _FEW_ROWS

@@ -1,6 +1,6 @@
 """Choosing an aim, a design and a penalty: the simplest that does as well as the best."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +14,7 @@ from ...models.model import Model
 from ...models.network import Network
 from ...shared_types import Progress, ignore_progress
 from ...tables.samples import Samples
-from ..driver import limit_threads
+from ...threads import limit_threads
 from ..metrics import count_confusion
 from ..settings import Settings
 from .contender import FEW_INPUTS, USUAL_PENALTY, Contender, fit_pulsing
@@ -25,7 +25,6 @@ from .racing import beats_guessing, count_opening_folds, pick_simplest, race
 
 Aim: TypeAlias = Literal["exact", "general"]
 AimSetting: TypeAlias = Literal["auto", "exact", "general"]
-FormulaFinder: TypeAlias = Callable[[], Sequence[Model]]
 
 _EXACT_NETWORKS = ("3:tanh", "8:tanh", "16:tanh", "16,16:tanh")
 _LOST = 0.8  # the share of guessing's loss above which nothing much has been found
@@ -45,6 +44,7 @@ class Selection:
 
     `digest` is that of the `searched` rows, and `structure` that of the model's form, to tell when the
     figures belong to an earlier one. `guessing` is the error of always giving the same answer.
+    With `is_relative`, the errors were found to grow with the target, and the fit is to weigh them so.
     For classes, `confusion` counts the tested rows by actual and predicted class. For two, `scores` holds
     each class's scores, from the fits that hadn't seen those rows.
     """
@@ -60,8 +60,20 @@ class Selection:
     structure: str = ""
     guessing: float | None = None
     beats_guessing: bool = True
+    is_relative: bool = False
     confusion: tuple[tuple[int, ...], ...] = ()
     scores: tuple[tuple[float, ...], ...] = ()
+
+
+class FoundFormula(NamedTuple):
+    """`optimism` is the factor by which its squared error falls short, since its form has seen every row."""
+
+    model: Model
+    is_relative: bool = False
+    optimism: float = 1.0
+
+
+FormulaFinder: TypeAlias = Callable[[], FoundFormula | None]
 
 
 class Choice(NamedTuple):
@@ -84,25 +96,33 @@ class Search:
         self._share, self._doing = 0.0, "Preparing the search"
         self._pulse()
         line.require_domain(samples)
-        self._validator = Validator(samples, settings, self._pulse)
+        # Nothing lies between categories, so measurements of the same ones are tested on each other.
+        by_target = not samples.classes and all(
+            line.encoder[at].is_category for at in range(len(line.inputs))
+        )
+        self._validator = Validator(samples, settings, self._pulse, by_target=by_target)
         self._width = len(line.graph.layers[0])
         self._is_wide = self._width > FEW_INPUTS and len(samples) >= _ROWS_FOR_LARGE
         self._features: dict[tuple[Samples, bool], Features] = {}
 
-    def choose_design(self, aim: AimSetting, find_formulas: FormulaFinder = tuple) -> Choice:
+    def choose_design(self, aim: AimSetting, find_formula: FormulaFinder) -> Choice:
         with np.errstate(all="ignore"), limit_threads():
             if aim == "exact" or (aim == "auto" and is_truth_table(self._samples)):
-                return self._measure_exact(*self._find_exact(find_formulas))
-            if simple := self._find_noise_free(find_formulas, aim):
+                return self._measure_exact(*self._find_exact(find_formula))
+            if simple := self._find_noise_free(find_formula, aim):
                 return self._measure_exact(*simple)
-            return self._conclude(self._open_all(find_formulas))
+            return self._conclude(self._open_all(find_formula))
 
     def choose_penalty(self, design: str, model: Model, aim: AimSetting) -> Choice:
         """For a model that the person chose."""
         with np.errstate(all="ignore"), limit_threads():
             if aim == "auto" and self._samples.classes:
-                aim = "exact" if is_truth_table(self._samples) or self._find_noise_free(tuple, aim) else aim
-            elif aim == "auto" and (self._find_noise_free(tuple, aim) or self._proves_no_noise(model)):
+                aim = (
+                    "exact"
+                    if is_truth_table(self._samples) or self._find_noise_free(lambda: None, aim)
+                    else aim
+                )
+            elif aim == "auto" and (self._find_noise_free(lambda: None, aim) or self._proves_no_noise(model)):
                 aim = "exact"
             if aim == "exact":
                 return self._measure_exact(design, model)
@@ -142,7 +162,7 @@ class Search:
         is_spare = is_telling(count_free_parameters(model), self._samples, self._width)
         return is_spare and not isinstance(model, Network) and self._fits_every_row(model, 0)
 
-    def _find_noise_free(self, find_formulas: FormulaFinder, aim: AimSetting) -> tuple[str, Model] | None:
+    def _find_noise_free(self, find_formula: FormulaFinder, aim: AimSetting) -> tuple[str, Model] | None:
         """A simple design that fits every row, which it couldn't if they were noisy."""
         if self._samples.classes and aim == "general":
             return None
@@ -153,15 +173,16 @@ class Search:
                 if self._fits_every_row(model, _BRIEF):
                     return design, model
         self._doing = "Trying formulas"
-        formulas = () if self._samples.classes else find_formulas()
-        return next((("formula", model) for model in formulas if self._proves_no_noise(model)), None)
+        found = find_formula()
+        return ("formula", found.model) if found and self._proves_no_noise(found.model) else None
 
-    def _find_exact(self, find_formulas: FormulaFinder) -> tuple[str, Model]:
+    def _find_exact(self, find_formula: FormulaFinder) -> tuple[str, Model]:
         """The first design that fits every row, or else the closest."""
 
         def list_models() -> Iterator[tuple[str, Model]]:
             yield from ((design, self._build_plain(design)) for design in self._list_polynomials())
-            yield from (("formula", model) for model in find_formulas())
+            if found := find_formula():
+                yield "formula", found.model
             yield from ((design, self._build_plain(design)) for design in _EXACT_NETWORKS)
 
         missed = []
@@ -204,7 +225,7 @@ class Search:
         guessing = self._validator.measure_guessing_losses(len(opened[0].losses)).mean()
         return min(1.0, min(contender.loss for contender in opened) / (float(guessing) or 1.0))
 
-    def _open_all(self, find_formulas: FormulaFinder) -> list[Contender]:
+    def _open_all(self, find_formula: FormulaFinder) -> list[Contender]:
         """Every design that suits the table, simplest first."""
         opened: list[Contender] = []
 
@@ -220,8 +241,10 @@ class Search:
 
         line, *polynomials = self._list_polynomials()
         enter_fixed(line, self._line)
-        for formula in find_formulas():
-            enter_fixed("formula", formula)
+        if found := find_formula():
+            formula = Contender("formula", lambda _: found.model, self._validator, optimism=found.optimism)
+            formula.is_relative |= found.is_relative
+            opened.append(formula.open(opened[0].folds))
         for design in polynomials:
             enter_fixed(design, self._build_plain(design))
         is_large = len(self._samples) >= _ROWS_FOR_LARGE
@@ -269,6 +292,7 @@ class Search:
             aim,
             len(samples),
             guessing=validator.measure_guessing_error(),
+            is_relative=chosen.is_relative and not validator.settings.relative,
             beats_guessing=beats_guessing(chosen, validator),
         )
         if classes:

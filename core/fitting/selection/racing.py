@@ -8,6 +8,7 @@ from .cross_validation import Validator
 
 _OPENING_ROWS = 300  # tested rows on which every design is tried, if three fifths of the folds hold them
 _SETTLED_ROWS = 600  # tested rows after which a penalty's rivals are dropped
+_TELLING_ROWS = 50
 _HOPELESS, _OUTDONE = 2.0, 0.5  # standard errors behind the best, or behind a simpler design
 _NEGLIGIBLE = 0.005  # of the best loss
 _BEYOND_LUCK = 2.0  # standard errors
@@ -55,7 +56,9 @@ def beats_guessing(contender: Contender, validator: Validator) -> bool:
 
 
 def _has_hope(running: Sequence[Contender], at: int, validator: Validator) -> bool:
-    for other, rival in enumerate(running):
+    # On a handful of rows, only a simpler design can put one out.
+    rivals = running if len(running[at].losses) >= _TELLING_ROWS else running[:at]
+    for other, rival in enumerate(rivals):
         gap, error = validator.measure_gap(running[at].losses, rival.losses)
         if gap > (_OUTDONE if other < at else _HOPELESS) * error:
             return False
