@@ -52,10 +52,12 @@ def optimize(
 
 def adopt(project: Project, run: Run) -> Project:
     """Take over a run's weights, with its reason for stopping."""
-    explanation = explain(run.stop, run.settings, run.conflicts, lambda row: project.name_rows([row])[0])
+    # Repeated measurements differ, and that is no conflict to a fit of their trend.
+    stop = "converged" if run.stop == "conflict" and project.chosen_aim == "general" else run.stop
+    explanation = explain(stop, run.settings, run.conflicts, lambda row: project.name_rows([row])[0])
     if project.pretrained and run.stop == "converged":
         explanation = "The weights come from another model, and are kept as they are."
-    return replace(project, model=run.model, outcome=Outcome(run.stop, explanation, project.split[0].digest))
+    return replace(project, model=run.model, outcome=Outcome(stop, explanation, project.split[0].digest))
 
 
 def misses_placed_rows(project: Project) -> bool:
@@ -65,10 +67,11 @@ def misses_placed_rows(project: Project) -> bool:
 
 
 def settings_for(project: Project) -> Settings:
-    """The project's settings, with the penalty that its aim calls for."""
+    """The project's settings, with the penalty and the kind of error that its search came to."""
     is_penalized = project.chosen_aim == "general" and project.settings.optimizer == "auto"
     if not is_penalized or not isinstance(project.model, Network):
-        return replace(project.settings, penalty=0.0)
+        is_found = bool(project.choice and project.choice.is_relative and project.split[0].targets.all())
+        return replace(project.settings, penalty=0.0, relative=project.settings.relative or is_found)
     return replace(
         project.settings, penalty=project.choice.chosen.penalty if project.choice else USUAL_PENALTY
     )
