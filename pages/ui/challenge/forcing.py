@@ -29,7 +29,7 @@ from ..shared.plots import get_view
 from ..shared.replay import find_frame, keep_playing, start_replay
 from ..shared.state import Session
 from ..shared.widgets import action, compute, plain, preference, show_notes
-from ..table.importing import show_preview
+from ..table.intake import show_preview
 
 PLAIN = Layers(band=False, curves=False)
 _SECONDS_PER_ROW = 0.7
@@ -106,7 +106,7 @@ def find_plan(session: Session, curve: Curve, figure: Figure) -> Plan | None:
 def _describe_gap(plan: Plan) -> str:
     gap = f"{spell_distance(plan.distance, plan.tolerance)} of the rows' range"
     if plan.reached:
-        return f"keeps within {gap} of the curve"
+        return f"follows the curve: the widest gap is {gap}"
     return f"strays from the curve by {gap}, and the aim was {plan.tolerance:.0%}"
 
 
