@@ -9,6 +9,7 @@ import numpy as np
 from ..models.predictor import Predictor
 from ..shared_types import Array
 from .boundary import choose_effort, measure_scores, merge_outlines, to_leads
+from .tiles import Tiled
 from .tracing import TICKS, Effort, extend_grid, sample_grid, trace
 from .view import View
 
@@ -90,18 +91,20 @@ def scan(
     close for a model that is dear to call.
     """
 
+    tiles = model.tile(view) if isinstance(model, Tiled) else None
+
     def field(shares: Array) -> Array:
         """Each output's log-odds. With many classes, each one's lead follows."""
-        scores = measure_scores(model, view.to_points(shares))
+        scores = tiles.look_up(shares) if tiles else measure_scores(model, view.to_points(shares))
         return np.hstack([_to_logits(scores), to_leads(scores)]) if model.classes > 2 else scores
 
     across = up = np.linspace(0, 1, ticks)
     grid, outputs = sample_grid(field, across, up), model.output_count
     even = np.ascontiguousarray(grid[:, :, :outputs])
     if levels is None:
-        levels = (
-            choose_round_levels(grid) if not model.classes else (0.5,) if model.has_step_output else LEVELS
-        )
+        # Where trees are 99% sure turns on single votes, so their band would be a thicket of slivers.
+        has_band = not (model.has_step_output or tiles)
+        levels = choose_round_levels(grid) if not model.classes else LEVELS if has_band else (0.5,)
     if model.classes and through is not None:
         shares = view.to_shares(through)
         shares = shares[((shares > 0) & (shares < 1)).all(axis=1)]
@@ -118,10 +121,16 @@ def scan(
         for level in levels
     }
     leads = [(column, 0.0) for column in range(grid.shape[2])[-outputs:]] if model.classes else []
-    heights = list(dict.fromkeys([*wanted, *leads]))
-    effort = Effort(precision) if precision else choose_effort(model)
-    found = trace(field, across, up, grid, heights, has_poles=not model.classes, effort=effort)
-    traced = dict(zip(heights, found, strict=True))
+    if tiles:
+        traced = dict(zip(leads, tiles.trace_winners(), strict=True)) if leads else {}
+        if others := [height for height in wanted if height not in traced]:
+            logits = _to_logits(tiles.scores.reshape(-1, outputs))
+            traced |= {(at, height): tiles.outline(logits[:, at] > height) for at, height in others}
+    else:
+        heights = list(dict.fromkeys([*wanted, *leads]))
+        effort = Effort(precision) if precision else choose_effort(model)
+        found = trace(field, across, up, grid, heights, has_poles=not model.classes, effort=effort)
+        traced = dict(zip(heights, found, strict=True))
     contours = tuple(
         Contour(level, output, view.to_positions(line))
         for (output, height), level in wanted.items()
