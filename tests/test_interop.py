@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,13 @@ import pytest
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+)
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
@@ -54,6 +61,7 @@ def prepare_people():
 
 DISC, PEOPLE = make_disc(), make_people()
 XY, WIDER = DISC[["x", "y"]], 3 * make_disc(seed=1)[["x", "y"]]
+NOISY = DISC.x + DISC.y + WIDER.x / 9 + np.random.default_rng(2).normal(size=len(DISC))
 SECTORS = np.digitize(np.arctan2(DISC.y, DISC.x), [-1, 1]) * 10
 
 
@@ -65,7 +73,7 @@ def assert_boundary_is_the_models(result, predict):
     """Just to either side of the line's vertices, the model itself gives different classes."""
     points = result.boundary()[["x", "y"]].to_numpy()
     assert len(points) > 100
-    offsets = 2e-3 * np.array([[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [-1, -1], [1, -1], [-1, 1]])
+    offsets = np.outer([2e-3, 1e-5], [1, 1, -1, -1, 1, -1, -1, 1]).reshape(-1, 2)
     around = np.array([predict(pd.DataFrame(points + offset, columns=["x", "y"])) for offset in offsets])
     assert (around != around[0]).any(axis=0).mean() > 0.99
 
@@ -286,6 +294,7 @@ def test_a_black_box_says_what_it_cannot_do_and_its_imitation_can(tmp_path):
 def test_the_libraries_stay_optional():
     script = """
 import sys
+from dataclasses import replace
 sys.modules.update(sklearn=None, torch=None, onnx=None)
 import boxscan
 assert len(boxscan.inspect(lambda f: f.a > f.b, {"a": [0.5, 2, 3], "b": [1, 0.5, 4]}).boundary())
@@ -298,3 +307,51 @@ for attempt in (lambda: boxscan.Classifier, lambda: boxscan.inspect("model.onnx"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert 'pip install ".[sklearn]"' in done.stdout
     assert 'pip install ".[onnx]"' in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("model", "target"),
+    [
+        (RandomForestClassifier(6, random_state=0), NOISY > 0),
+        (ExtraTreesClassifier(5, min_samples_leaf=3, random_state=0), np.digitize(NOISY, [-2, 2])),
+        (GradientBoostingClassifier(n_estimators=8), np.digitize(NOISY, [-2, 2])),
+        (HistGradientBoostingClassifier(max_iter=8), NOISY > 0),
+        (HistGradientBoostingRegressor(max_iter=8), NOISY),
+    ],
+)
+def test_trees_are_scanned_exactly_from_their_splits(model, target):
+    rows = XY.assign(z=WIDER.x, city=np.resize(PEOPLE.city, len(XY)))
+    columns = make_column_transformer(
+        (StandardScaler(), ["y", "z"]), (OneHotEncoder(), ["city"]), remainder="passthrough"
+    )
+    result = boxscan.inspect(make_pipeline(columns, model).fit(rows, target), rows)
+    box, view = result.project.model, replace(result.project, axes=("x", "y")).view()
+    shares = np.random.default_rng(5).random((2000, 2))
+    gaps = box.tile(view).look_up(shares) - box.scores(view.to_points(shares)[:, :4])
+    assert np.abs(gaps - gaps[:, :1] * (box.classes > 2)).max() < 1e-6
+    if not box.classes:
+        return
+    # Along any segment that the boundary doesn't cross, the class stays the same.
+    pieces = [
+        view.to_shares(piece[["x", "y"]].to_numpy())
+        for _, piece in result.boundary("x", "y").groupby("piece")
+    ]
+    starts, ends = (np.concatenate([piece[part] for piece in pieces]) for part in (np.s_[:-1], np.s_[1:]))
+    assert (starts == ends).any(axis=1).all()
+    low, high, others = (
+        np.minimum(starts, ends),
+        np.maximum(starts, ends),
+        (shares + np.array([0.01, 0])).clip(0, 0.9999),
+    )
+    spans = np.sort([shares, others], axis=0)
+    crossings = ((spans[0][:, None] < high) & (low < spans[1][:, None])).all(axis=2).sum(axis=1)
+    changes = box.predict(view.to_points(shares)) != box.predict(view.to_points(others))
+    assert changes[crossings == 1].mean() > 0.97
+    assert not changes[crossings == 0].any()
+
+
+def test_trees_that_are_not_flat_on_rectangles_are_asked_instead():
+    tilted = make_pipeline(PCA(), HistGradientBoostingRegressor(max_iter=3))
+    for model in (tilted, HistGradientBoostingRegressor("poisson", max_iter=8)):
+        project = boxscan.inspect(model.fit(XY, np.exp(NOISY / 4)), XY).project
+        assert project.model.tile(project.view()) is None

@@ -38,14 +38,17 @@ class Meaning:
 
     def to_scores(self, answers: pd.DataFrame) -> Array:
         """The answers as a `Predictor` gives them."""
-        count = len(self.classes)
         if answers.shape[1] not in self._list_widths():
             raise InputError(f"The model returned {answers.shape[1]} columns, which it didn't do at first.")
-        scores = self._score_labels(answers.iloc[:, 0]) if self.form == "labels" else _to_numbers(answers)
+        is_labels = self.form == "labels"
+        return self.convert(self._score_labels(answers.iloc[:, 0]) if is_labels else _to_numbers(answers))
+
+    def convert(self, scores: Array) -> Array:
+        """`to_scores`, for answers that are numbers."""
         if self.form == "probabilities":
             scores = np.hstack([1 - scores, scores]) if scores.shape[1] == 1 else scores
             scores = np.log(np.maximum(scores, LEAST_PROBABILITY))
-        return scores[:, 1:] - scores[:, :1] if count == scores.shape[1] == 2 else scores
+        return scores[:, 1:] - scores[:, :1] if len(self.classes) == scores.shape[1] == 2 else scores
 
     def to_choices(self, answers: pd.DataFrame) -> Array:
         """Each row's class index."""

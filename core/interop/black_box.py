@@ -1,20 +1,23 @@
 """A model that can only be asked for its answers."""
 
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..errors import InputError
 from ..models.predictor import Predictor
+from ..scanning.tiles import Tiles
+from ..scanning.view import View
 from ..shared_types import Array
 from ..tables.encoding import Encoder
 from .answers import Meaning
 from .columns import Decoder
-from .foreign import Call, ask
+from .foreign import Call, Splits, ask
 
 _BATCH_CELLS = 2_000_000  # in one call: few enough that the model's working memory stays modest
+_CHECKED_TILES = 200
 _JITTER = 0.1  # of a column's standard deviation
 
 
@@ -25,11 +28,14 @@ class BlackBox(Predictor):
     call: Call
     meaning: Meaning
     decoder: Decoder
+    splits: Splits | None = None
     token: bytes = field(default_factory=secrets.token_bytes)
 
     @classmethod
-    def of(cls, call: Call, meaning: Meaning, decoder: Decoder) -> "BlackBox":
-        return cls(decoder.names, len(meaning.classes), call, meaning, decoder, encoder=decoder.encoder)
+    def of(cls, call: Call, meaning: Meaning, decoder: Decoder, splits: Splits | None) -> "BlackBox":
+        return cls(
+            decoder.names, len(meaning.classes), call, meaning, decoder, splits, encoder=decoder.encoder
+        )
 
     @property
     def digest(self) -> bytes:
@@ -63,6 +69,30 @@ class BlackBox(Predictor):
                 answers = ask(self.call, self.decoder.to_frame(points[chunk]))
             scores[chunk] = self.meaning.to_scores(answers)
         return scores
+
+    def tile(self, view: View) -> Tiles | None:
+        """The view of a sum of trees, from its splits. Some tiles are checked against its own answers."""
+        if self.splits is None or any(self.encoder[axis].kind != "number" for axis in view.axes):
+            return None
+        view = replace(view, anchor=view.anchor[: len(self.inputs)])
+        corners = view.to_points(np.array([[0, 0], [1, 0], [0, 1]]))
+        corner, *others = ask(self.splits.transform, self.decoder.to_frame(corners)).to_numpy(float)
+        slopes = np.array(others) - corner
+        if slopes.all(axis=0).any():
+            return None  # A rotation, as by PCA, tilts the steps.
+        across, up, sums = self.splits.read().paint(corner, slopes)
+        flat = sums.reshape(-1, sums.shape[2])
+        scores = flat if self.splits.is_boosted else self.meaning.convert(flat)
+        tiles = Tiles(across, up, scores.reshape(sums.shape))
+        shares = np.random.default_rng(0).random((_CHECKED_TILES, 2))
+        painted, own = tiles.look_up(shares), self.scores(view.to_points(shares))
+        gaps = own - painted
+        gaps -= gaps[:, :1] if self.classes > 2 else 0.0  # Only differences between logits matter.
+        offset = np.median(gaps, axis=0) if self.splits.is_boosted else 0.0
+        # Splits that moved to even steps explain a few misses. Another link function misses nearly all.
+        if (np.abs(gaps - offset) <= 1e-6 * (np.abs(own).max() or 1.0)).all(axis=1).mean() < 0.5:
+            return None
+        return replace(tiles, scores=tiles.scores + offset)
 
     @cached_property
     def _box(self) -> tuple[Array, Array]:

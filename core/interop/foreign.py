@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..shared_types import Array
 from ..tables.roles import Kind
 from .sums import Sums
+from .trees import Trees
 
 Form: TypeAlias = Literal["number", "labels", "probabilities", "logits", "margins"]
 """What a model's answers are. Margins rank the classes as logits do, but stand for no probability."""
@@ -38,6 +39,14 @@ class Vocabulary(NamedTuple):
     takes_others: bool
 
 
+class Splits(NamedTuple):
+    """A sum of trees on a linear `transform` of the rows. Boosted ones sum to scores, less a constant."""
+
+    read: Callable[[], Trees]
+    transform: Call
+    is_boosted: bool
+
+
 @dataclass(frozen=True)
 class Foreign:
     """`answer` gives the model's own verdict on some rows. `scorers` may tell more, such as probabilities.
@@ -52,6 +61,7 @@ class Foreign:
     answer: Call
     scorers: Sequence[tuple[Form, Call]] = ()
     trace: Callable[[Follow], Sums] | None = None
+    splits: Splits | None = None
     columns: Sequence[str] | None = None
     width: int | None = None
     goes_by_position: bool = True
@@ -73,10 +83,10 @@ def take_numbers(frame: pd.DataFrame) -> Array:
     return numbers
 
 
-def snapshot(model: T) -> T:
+def snapshot(model: T, shared: Iterable[object] = ()) -> T:
     """A copy, so that training the original further can't change a result. Not every model can be copied."""
     with suppress(Exception):
-        return copy.deepcopy(model)
+        return copy.deepcopy(model, {id(part): part for part in shared})
     return model
 
 

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -43,6 +43,8 @@ def inspect(
         raise InputError(f"There is no kind {kind!r}. Use one of: classes, number.")
     foreign = _describe(model)
     frame, notes = _read(foreign, table)
+    if _is_matrix(table):
+        foreign = replace(foreign, goes_by_position=False)  # A matrix has no other order to mistake.
     if getattr(target, "ndim", 0) or isinstance(target, list):
         frame, target = _append_target(frame, target)
     opened = open_model(
@@ -167,7 +169,7 @@ def _read(foreign: Foreign, table: Any) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """The rows, and notes on reading a file. A DataFrame stays as it is: the model expects it so."""
     if isinstance(table, pd.DataFrame):
         return table, ()
-    if hasattr(table, "ndim") and not isinstance(table, pd.Series):
+    if _is_matrix(table):
         rows = _to_array(table)
         if rows.ndim != 2:
             raise InputError(f"The rows must be a table or a matrix, not an array of shape {rows.shape}.")
@@ -192,6 +194,10 @@ def _append_target(frame: pd.DataFrame, target: Any) -> tuple[pd.DataFrame, Hash
     return frame, name
 
 
+def _is_matrix(table: Any) -> bool:
+    return hasattr(table, "ndim") and not isinstance(table, pd.DataFrame | pd.Series)
+
+
 def _to_array(values: Any) -> Any:
     if hasattr(values, "detach"):
         return values.detach().cpu().numpy()
@@ -205,4 +211,5 @@ def _describe_origin(opened: Opened) -> str:
             f"This {project.title} is imported whole, as {project.design}. "
             f"On and near the rows it is within {max(opened.gap, 1e-15):.0e} of the original."
         )
-    return f"This {project.title} is seen only through its answers. {opened.obstacle}".strip()
+    origin = f"This {project.title} is seen only through its answers."
+    return f"{origin} It can't be imported whole. {opened.obstacle}" if opened.obstacle else origin

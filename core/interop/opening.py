@@ -84,8 +84,10 @@ def open_model(
     if outputs:
         foreign = replace(foreign, form=foreign.form or find_form(outputs))
     meaning, guesses = interpret(foreign, probed, goal, kind, classes)
-    box = BlackBox.of(*choose_scorer(foreign, meaning, probes, probed), decoder)
+    box = BlackBox.of(*choose_scorer(foreign, meaning, probes, probed), decoder, foreign.splits)
     project = _start(foreign.title, table, box, goal or _tabulate_answers(table, meaning, answers))
+    if box.classes > 2 and box.meaning.form == "margins":
+        guesses.append("The probabilities shown are the softmax of the model's scores, and not its own.")
     opened = Opened(project, box, (*notes, *guesses), obstacle=obstacle)
     if outputs:
         try:
@@ -174,10 +176,7 @@ def _take_whole(opened: Opened, network: Network, points: Array) -> Opened:
     if not gap <= TOLERANCE:
         raise InputError("Its answers aren't those that its weights alone give.")
     project = replace(project, model=network, design=name_shape(network), refits=True, pretrained=True)
-    notes = opened.notes
-    if box.classes > 2 and box.has_step_output:
-        notes += ("The original gives no probabilities. Those shown are the softmax of its scores.",)
-    return opened._replace(project=optimize(project)[0], notes=notes, gap=gap)
+    return opened._replace(project=optimize(project)[0], gap=gap)
 
 
 def _is_worse_than_guessing(project: Project) -> bool:

@@ -1,7 +1,7 @@
 """Fitted scikit-learn estimators and pipelines, and those of other libraries that follow its conventions."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..errors import InputError
 from ..shared_types import Array
-from .foreign import Call, Follow, Foreign, Form, Vocabulary, snapshot
+from .foreign import Call, Follow, Foreign, Form, Splits, Vocabulary, snapshot
+from .sklearn_trees import find_reader, is_boosted, list_members
 from .sums import SOFTMAX, Sums
 
 _ACTIVATIONS = {"identity": "pass", "logistic": "sigmoid", "tanh": "tanh", "relu": "relu", "softmax": SOFTMAX}
@@ -49,7 +50,7 @@ def describe_estimator(given: Any) -> Foreign:
         check_is_fitted(given)
     except NotFittedError:
         raise InputError(f"This {type(given).__name__} isn't fitted yet. Call its fit() first.") from None
-    model = snapshot(given)
+    model = snapshot(given, list_members(_flatten(given)[-1]))
     *steps, last = _flatten(model)
     if not hasattr(model, "predict"):
         raise InputError(f"This {type(last).__name__} has no predict(), so it gives no answers to inspect.")
@@ -70,11 +71,18 @@ def describe_estimator(given: Any) -> Foreign:
     if isinstance(last, svm.SVC | svm.NuSVC):
         # Its probabilities come from a second fit, and among many classes it goes by votes.
         methods = methods[1:] if len(last.classes_) == 2 or last.break_ties else []
+    reader, splits, verdict = find_reader(last), None, "predict"
+    if reader and _find_bent_step(steps, width or 0) is None:
+        splits = Splits(cache(reader), partial(_transform, steps, prepare), is_boosted(last))
+    if reader and labels is not None:
+        # Trees predict their likeliest class, so one kind of call will do.
+        verdict, methods = "predict_proba", []
     return Foreign(
         type(last).__name__,
-        calling("predict"),
+        calling(verdict),
         scorers=[(form, calling(name)) for form, name in methods if hasattr(model, name)],
         trace=partial(_trace, steps, last, prepare) if _is_network(last) else None,
+        splits=splits,
         columns=None if names is None else list(names),
         width=width,
         goes_by_position=width is not None,
@@ -154,10 +162,7 @@ def _trace(steps: Sequence[Any], last: Any, prepare: Call, follow: Follow) -> Su
 
     def transform(frame: pd.DataFrame) -> Array:
         _require_linear(steps, frame.shape[1])
-        rows = prepare(frame)
-        for step in steps:
-            rows = step.transform(rows)
-        return np.asarray(rows.toarray() if sparse.issparse(rows) else rows, float)
+        return _transform(steps, prepare, frame)
 
     sums = follow(transform)
     if hasattr(last, "coef_"):
@@ -171,7 +176,20 @@ def _trace(steps: Sequence[Any], last: Any, prepare: Call, follow: Follow) -> Su
     return sums
 
 
+def _transform(steps: Sequence[Any], prepare: Call, frame: pd.DataFrame) -> Array:
+    rows = prepare(frame)
+    for step in steps:
+        rows = step.transform(rows)
+    return np.asarray(rows.toarray() if sparse.issparse(rows) else rows, float)
+
+
 def _require_linear(steps: Sequence[Any], width: int) -> None:
+    if (step := _find_bent_step(steps, width)) is not None:
+        raise InputError(f"Its {type(step).__name__} step isn't linear.")
+
+
+def _find_bent_step(steps: Sequence[Any], width: int) -> Any:
+    """The first step that is neither linear nor an encoder of the table's own categories, if any."""
     for step, origins in _visit(steps, range(width)):
         if isinstance(step, _ENCODERS):
             is_linear = bool(origins)
@@ -180,4 +198,5 @@ def _require_linear(steps: Sequence[Any], width: int) -> None:
             # An imputer that replaces some number, such as 0, puts a jump at that number.
             is_linear &= bool(pd.isna(getattr(step, "missing_values", None)))
         if not is_linear:
-            raise InputError(f"Its {type(step).__name__} step isn't linear.")
+            return step
+    return None
