@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 import pandas as pd
 import pytest
-from onnx.helper import make_graph, make_model, make_node, make_tensor_value_info
+from onnx.helper import make_node
 from onnx.reference import ReferenceEvaluator
 from skl2onnx import to_onnx
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -22,6 +22,7 @@ from boxscan import InputError
 from boxscan.core.cli import main
 from boxscan.core.interop.importing import import_onnx
 from boxscan.core.tables.frames import from_frame
+from tests.onnx_building import build
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -31,16 +32,6 @@ ROWS = pd.DataFrame(RANDOM.normal(2, 1, (90, 2)), columns=["leaf size", "b"])
 SINGLES = ROWS.to_numpy(np.float32)
 TOTAL = ROWS.sum(axis=1)
 TABLE = from_frame(ROWS.assign(t=TOTAL))
-
-
-def build(*nodes, **weights):
-    """A graph from x, of two columns, to the last node's output."""
-    ports = [
-        [make_tensor_value_info(name, onnx.TensorProto.DOUBLE, [None, size])]
-        for name, size in (("x", 2), ("y", 1))
-    ]
-    tensors = [onnx.numpy_helper.from_array(np.asarray(value), name) for name, value in weights.items()]
-    return make_model(make_graph(nodes, "graph", *ports, tensors))
 
 
 def take(model, **options):

@@ -8,50 +8,42 @@ from boxscan.core import limits
 from boxscan.core.errors import InputError
 from boxscan.core.project import Project
 from boxscan.core.reports import count
-from boxscan.pages.ui.shared.state import Session, read_widget
-from boxscan.pages.ui.shared.widgets import bound, plain, show_notes, show_refusal
+from boxscan.pages.ui.shared.state import Session
+from boxscan.pages.ui.shared.widgets import plain, show_notes, show_refusal
 
 _PLACE = "onnx"
 
 
 @dataclass
 class _Upload:
-    """`inputs` is None until the person changes them. `notes` are about the model with this `digest`."""
+    """`notes` are about the model with this `digest`."""
 
-    inputs: list[str] | None = None
     notes: tuple[str, ...] = ()
     digest: bytes = b""
 
 
 def show_onnx_upload(session: Session) -> None:
-    menu = st.popover("Import ONNX", icon=":material/upload:", key="onnx menu", on_change="rerun")
-    if not menu.open:
-        return
-    project, upload = session.project, session.state(_Upload)
-    columns = [name for name in project.table.names if name != project.roles.target]
-    if not set(upload.inputs or ()) <= set(columns):
-        upload.inputs = None
-
-    def take() -> None:
-        if file := read_widget("onnx file"):
-            session.edit(lambda present: _import(present, file.getvalue(), upload), _PLACE)
-
-    def choose(inputs: list[str]) -> None:
-        upload.inputs = inputs
-        take()
-
-    with menu, st.container(width=380):
-        st.caption(f"A trained network that predicts {plain(project.roles.target)}. It is read, never run.")
-        inputs = list(project.roles.inputs) if upload.inputs is None else upload.inputs
-        bound(st.multiselect, "Its inputs, in its order", inputs, choose, options=columns)
-        st.file_uploader(
-            "ONNX file", key="onnx file", on_change=take, max_upload_size=limits.FILE_BYTES >> 20
-        )
-        show_refusal(_PLACE)
-        show_notes(upload.notes if upload.digest == project.model.digest else ())
+    if st.button("Import ONNX", icon=":material/upload:"):
+        _show_dialog(session)
+    upload = session.state(_Upload)
+    show_notes(upload.notes if upload.digest == session.project.model.digest else ())
 
 
-def _import(project: Project, data: bytes, upload: _Upload) -> Project:
+@st.dialog("Import an ONNX network")
+def _show_dialog(session: Session) -> None:
+    project = session.project
+    target = project.roles.target
+    st.write(f"It should predict **{plain(target)}** in this table. Its weights are read; it is never run.")
+    columns = [name for name in project.table.names if name != target]
+    inputs = st.multiselect("Its inputs, in its order", columns, list(project.roles.inputs))
+    file = st.file_uploader("ONNX file", max_upload_size=limits.FILE_BYTES >> 20)
+    upload = session.state(_Upload)
+    if file and session.edit(lambda present: _import(present, file.getvalue(), inputs, upload), _PLACE):
+        st.rerun()
+    show_refusal(_PLACE)
+
+
+def _import(project: Project, data: bytes, inputs: list[str], upload: _Upload) -> Project:
     from boxscan.core.interop.importing import import_onnx  # onnx is optional, and takes a while to load.
 
     if project.challenge:
@@ -62,7 +54,7 @@ def _import(project: Project, data: bytes, upload: _Upload) -> Project:
         project.table,
         roles.target,
         title=project.title,
-        inputs=roles.inputs if upload.inputs is None else upload.inputs,
+        inputs=inputs,
         kind=roles.kind,
     )
     size = count(len(imported.model.parameters), "parameter")
