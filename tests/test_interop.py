@@ -1,5 +1,6 @@
 """Real models from scikit-learn, and plain functions, through `boxscan.inspect`."""
 
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -161,9 +162,12 @@ def test_a_click_on_an_imported_network_is_met_and_leaves_the_rest():
         RandomForestClassifier(15, random_state=0),
     ],
 )
-def test_the_boundary_of_a_disc_is_the_models(model):
+def test_a_model_of_a_disc_reads_as_a_circle(model):
     result = boxscan.inspect(model.fit(XY, DISC.side), DISC, "side")
     assert_boundary_is_the_models(result, model.predict)
+    assert re.search(r"Fitted to the model's answers \((circle|ellipse)\)", repr(result))
+    fresh = make_disc(seed=1)
+    assert (result.formula.predict(fresh).prediction == fresh.side).mean() > 0.96
 
 
 @pytest.mark.parametrize(
@@ -202,7 +206,7 @@ def test_a_model_that_fails_in_the_plots_margin_is_still_drawn():
     assert len(boxscan.inspect(model, rows).boundary()) > 50
 
 
-def test_a_function_is_asked_in_few_batches():
+def test_a_function_is_asked_in_few_batches_and_reads_as_its_formula():
     sizes = []
 
     def inside(frame):
@@ -214,6 +218,7 @@ def test_a_function_is_asked_in_few_batches():
     assert np.abs(np.hypot(*result.boundary()[["x", "y"]].to_numpy().T) - 3).max() < 1e-3
     assert len(sizes) < 100
     assert result.predict({"x": 0, "y": 0}).prediction.tolist() == [True]
+    assert result.formula.text.endswith("x² + y² < 9")
 
 
 def test_a_function_gets_the_types_that_the_table_has():
@@ -283,6 +288,7 @@ def test_a_black_box_says_what_it_cannot_do_and_its_imitation_can(tmp_path):
     for attempt in (lambda: result.save(path), lambda: result.add_rows(DISC.head(1)), result.plot_network):
         with pytest.raises(InputError, match=r"not its weights.*imitate"):
             attempt()
+    assert "seen only through its answers" in repr(result)
     imitation = result.imitate("quadratic")
     imitation.save(path)
     stated = float(imitation.notes[0].split("Agreement: ")[1].split("%")[0]) / 100

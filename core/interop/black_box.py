@@ -18,6 +18,7 @@ from .foreign import Call, Splits, ask
 
 _BATCH_CELLS = 2_000_000  # in one call: few enough that the model's working memory stays modest
 _CHECKED_TILES = 200
+_DIGITS = 4  # of a column's range: people see these points in an imitation's table
 _JITTER = 0.1  # of a column's standard deviation
 
 
@@ -116,6 +117,8 @@ def draw_nearby(points: Array, encoder: Encoder, count: int, seed: int) -> Array
     known = np.ma.masked_invalid(points)
     noise = _JITTER * known.std(axis=0).filled(0.0) * random.standard_normal(first.shape)
     blended = first + share * np.nan_to_num(second - first) + noise
-    blended = blended.clip(known.min(axis=0).filled(0.0), known.max(axis=0).filled(0.0))
+    low, high = known.min(axis=0).filled(0.0), known.max(axis=0).filled(0.0)
+    digits = _DIGITS - np.ceil(np.log10(np.where(high > low, high - low, 1.0))).astype(int)
+    blended = np.column_stack(list(map(np.round, blended.T, digits))).clip(low, high)
     drawn: Array = np.where(is_category, np.where(random.random(first.shape) < share, second, first), blended)
     return drawn

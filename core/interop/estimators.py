@@ -42,7 +42,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
-    def _fit(self, rows: pd.DataFrame, targets: Array, name: object, kind: Kind, **options: Any) -> Self:
+    def _fit(self, rows: pd.DataFrame, targets: Any, name: object, kind: Kind, **options: Any) -> Self:
         target = name if isinstance(name, str) and name.strip() else "y"
         while target in rows.columns:
             target += "_"
@@ -95,7 +95,7 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
         positive = spell_values(self.classes_.tolist())[1] if len(self.classes_) == 2 else None
-        return self._fit(rows, labels, getattr(y, "name", None), "classes", positive=positive)
+        return self._fit(rows, pd.Categorical(labels), getattr(y, "name", None), "classes", positive=positive)
 
     def predict(self, X: Any) -> Array:
         answers = self._answer(X)["prediction"]

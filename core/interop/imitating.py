@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..findings.formulas import FormulaChoice
 from ..formulas.readout import format_agreement
 from ..optimizing import optimize
 from ..project import Project
+from ..results import find_readout
 from ..shared_types import Array
 from ..starting import start_project
 from ..tables.table import Table
@@ -30,10 +32,12 @@ def imitate(original: Project, design: str = "auto", seed: int = 0) -> tuple[Pro
         inputs=roles.inputs,
         kind=roles.kind,
         positive=roles.classes[1] if len(roles.classes) == 2 else None,
-        design=design,
+        design="auto" if design == "formula" else design,
         seed=seed,
     )
     project = optimize(replace(project, axes=original.axes))[0]
+    if design == "formula":
+        project = optimize(FormulaChoice(project, find_readout(project)).adopt())[0]
     near, on = (
         format_agreement(
             _measure_agreement(project, _tabulate(original, points)), is_number=not model.classes

@@ -78,7 +78,10 @@ class Inspection(Result):
         return True
 
     def imitate(self, design: str = "auto", *, seed: int = 0) -> Result:
-        """A network or formula of boxscan's own, trained on this model's answers. Its notes say how close."""
+        """A model of boxscan's own, trained on this one's answers. Its notes say how well they agree.
+
+        `design` is any that `fit` takes, or "formula" for the one that the search recommends.
+        """
         project, agreement = imitate(self.project, design, seed)
         return Result(project, (agreement,), self._labels)
 

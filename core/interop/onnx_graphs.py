@@ -19,6 +19,8 @@ with needing("onnx", "Reading an ONNX model"):
     import onnx
 
 MOST_OPERATORS = 200  # about four times what the deepest network allowed takes
+_MOST_NAMED = 10_000  # operators that are looked at, to name those that aren't supported
+_MOST_AXES = 64  # that NumPy allows
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 _FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE)
 _ROWS = -1  # stands for the number of rows in a shape
@@ -54,11 +56,14 @@ def read_attributes(node: onnx.NodeProto) -> dict[str, Any]:
 
 def require_supported(graph: onnx.GraphProto) -> None:
     """Refuse, before any weight is unpacked, a graph that is too large or has other operators."""
-    names = {n.op_type if n.domain in _DOMAINS else f"{n.domain}.{n.op_type}" for n in graph.node}
+    names = {
+        n.op_type if n.domain in _DOMAINS else f"{n.domain}.{n.op_type}" for n in graph.node[:_MOST_NAMED]
+    }
     if unknown := sorted(names - _OPERATORS.keys()):
         raise InputError(f"It uses operators that aren't supported: {', '.join(unknown[:12])}.")
     limits.require_at_most(len(graph.node), MOST_OPERATORS, "operators")
-    size = sum(abs(math.prod(tensor.dims)) for tensor in graph.initializer)
+    limits.require_at_most(len(graph.initializer) + len(graph.input), 5 * MOST_OPERATORS, "tensors")
+    size = sum(abs(math.prod(tensor.dims[:_MOST_AXES])) for tensor in graph.initializer)
     # Scalers and batch normalization fold away, so the exact count comes later.
     if size > 2 * limits.PARAMETERS:
         limits.require_at_most(size, limits.PARAMETERS, "parameters")

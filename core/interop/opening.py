@@ -27,7 +27,7 @@ from .foreign import Foreign, ask
 from .probing import are_same, choose_scorer, find_codes, hold_names
 from .rebuilding import TOLERANCE, find_form, follow_network, measure_gap, rebuild
 
-_NEARBY = 1_000  # points on which the model is tried, beside the rows
+_PROBES = 1_000  # the model is tried out on up to so many rows, and on so many points near them
 
 
 class Opened(NamedTuple):
@@ -65,13 +65,15 @@ def open_model(
         Codec.of(frame.iloc[:, at], table[name], foreign.vocabularies.get(at))
         for at, name in enumerate(names)
     )
-    decoder = hold_names(foreign.answer, Decoder(tuple(codecs), foreign.unused), frame, answers)
+    some = slice(None, None, 1 + len(frame) // _PROBES)
+    decoder = Decoder(tuple(codecs), foreign.unused)
+    decoder = hold_names(foreign.answer, decoder, frame.iloc[some], answers.iloc[some])
     limits.require_at_most(len(decoder.inputs), limits.INPUTS, "inputs")
     decoder = find_codes(foreign.answer, decoder)
-    points = np.vstack([decoder.points, draw_nearby(decoder.points, decoder.encoder, _NEARBY, 0)])
+    points = np.vstack([decoder.points[some], draw_nearby(decoder.points, decoder.encoder, _PROBES, 0)])
     probes = decoder.to_frame(points)
     probed = ask(foreign.answer, probes)
-    if not are_same(answers, probed.iloc[: len(frame)]):
+    if not are_same(answers.iloc[some], probed.iloc[:-_PROBES]):
         raise InputError(
             "Asked twice about the same rows, the model gave different answers. Each answer must depend on "
             "its own row alone, and on nothing random such as dropout."
@@ -83,7 +85,7 @@ def open_model(
         obstacle = str(error)
     if outputs:
         foreign = replace(foreign, form=foreign.form or find_form(outputs))
-    meaning, guesses = interpret(foreign, probed, goal, kind, classes)
+    meaning, guesses = interpret(foreign, pd.concat([answers, probed]), goal, kind, classes)
     box = BlackBox.of(*choose_scorer(foreign, meaning, probes, probed), decoder, foreign.splits)
     project = _start(foreign.title, table, box, goal or _tabulate_answers(table, meaning, answers))
     if box.classes > 2 and box.meaning.form == "margins":

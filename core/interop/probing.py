@@ -21,7 +21,7 @@ def find_codes(call: Call, decoder: Decoder) -> Decoder:
 
     Between two such numbers it either fails, or gives one and the same answer wherever it is asked.
     """
-    points = decoder.points[:_TRIAL_ROWS]
+    points = decoder.points[:: 1 + len(decoder.points) // _TRIAL_ROWS]
     suspects = [
         at
         for at, (codec, values) in enumerate(zip(decoder.inputs, decoder.points.T, strict=True))
