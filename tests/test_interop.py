@@ -221,6 +221,12 @@ def test_a_function_is_asked_in_few_batches_and_reads_as_its_formula():
     assert result.formula.text.endswith("x² + y² < 9")
 
 
+def test_whole_numbers_stay_numbers_for_a_function_that_does_arithmetic_on_a_matrix():
+    counts = np.column_stack([np.arange(40), np.arange(40) % 7, np.ones(40, int)])
+    result = boxscan.inspect(lambda rows: 3 * rows[:, 0] + rows[:, 1] * rows[:, 2], counts)
+    assert result.predict({"x1": 0.5, "x2": 0.25, "x3": 2}).prediction.tolist() == [2]
+
+
 def test_a_function_gets_the_types_that_the_table_has():
     rows = PEOPLE.drop(columns=["age", "buys"]).assign(
         member=PEOPLE.tier > 1, since=pd.date_range("2020-01-01", periods=len(PEOPLE), tz="Europe/Oslo")
@@ -260,6 +266,7 @@ def test_every_way_to_give_a_class_is_understood(function):
         (lambda frame: frame.to_numpy().T, r"shape \(2, 400\)"),
         (lambda frame: np.random.default_rng().random(len(frame)), "different answers"),
         (lambda frame: frame.x - frame.x.mean(), "its own row alone"),
+        (lambda frame: (frame.x, frame.y), "returned a tuple"),
         (SVC(), "isn't fitted yet"),
         (SVC, "is a class"),
         (DISC, "is no model"),

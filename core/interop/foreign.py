@@ -100,6 +100,8 @@ def ask(call: Call, frame: pd.DataFrame) -> pd.DataFrame:
         raise
     except Exception as error:
         raise InputError(f"The model raised {type(error).__name__}: {str(error)[:_MOST_QUOTED]}") from error
+    if isinstance(given, tuple | dict):
+        raise InputError(f"The model returned a {type(given).__name__}. Pass a function that picks one part.")
     is_records = isinstance(given, list) and given and isinstance(given[0], dict)
     try:
         answers = given if isinstance(given, pd.DataFrame) or is_records else np.asarray(given)

@@ -28,7 +28,6 @@ def imitate(original: Project, design: str = "auto", seed: int = 0) -> tuple[Pro
     project, _ = start_project(
         table,
         roles.target,
-        title=f"Imitation of {original.title}",
         inputs=roles.inputs,
         kind=roles.kind,
         positive=roles.classes[1] if len(roles.classes) == 2 else None,
@@ -44,7 +43,7 @@ def imitate(original: Project, design: str = "auto", seed: int = 0) -> tuple[Pro
         )
         for points in (nearby[:_TEST_POINTS], rows)
     )
-    return project, (
+    return replace(project, title=f"Imitation of {original.title} (agreement {near})"), (
         f"This only imitates the {original.title}: it was trained on its answers at {len(table):,} points. "
         f"Agreement: {near} on new points near the table's rows, and {on} on the rows."
     )

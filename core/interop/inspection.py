@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -19,7 +19,7 @@ from ..results import find_readout
 from ..tables.frames import from_frame, name_column, to_frame
 from ..tables.reading import ReadOptions
 from ..tables.roles import Kind
-from .foreign import Foreign
+from .foreign import Call, Foreign
 from .imitating import imitate
 from .opening import Opened, open_model
 
@@ -41,7 +41,7 @@ def inspect(
     """
     if kind not in (None, "classes", "number"):
         raise InputError(f"There is no kind {kind!r}. Use one of: classes, number.")
-    foreign = _describe(model)
+    foreign = _describe(model, _is_matrix(table))
     frame, notes = _read(foreign, table)
     if _is_matrix(table):
         foreign = replace(foreign, goes_by_position=False)  # A matrix has no other order to mistake.
@@ -121,7 +121,7 @@ class BlackBoxInspection(Inspection):
         )
 
 
-def _describe(model: Any) -> Foreign:
+def _describe(model: Any, takes_matrix: bool) -> Foreign:
     """A library is loaded only for a model that comes from it, and which has therefore loaded it already."""
     homes = {base.__module__.partition(".")[0] for base in type(model).__mro__}
     if isinstance(model, type):
@@ -141,16 +141,19 @@ def _describe(model: Any) -> Foreign:
     )
     if not callable(answer):
         raise InputError(
-            f"A {type(model).__name__} is no model. Pass a fitted estimator, a PyTorch module, an ONNX model "
-            "or a function of a DataFrame, and then the table."
+            f"This {type(model).__name__} is no model. Pass a fitted estimator, a PyTorch module, "
+            "an ONNX model or a function of a DataFrame, and then the table."
         )
-    if answer is model:
-        return Foreign("function", model, goes_by_position=False)
+
+    def calling(function: Callable[[Any], Any]) -> Call:
+        """It gets rows in the shape that the person gave them."""
+        return (lambda frame: function(frame.to_numpy())) if takes_matrix else function
+
     labels = getattr(model, "classes_", None)
     return Foreign(
-        type(model).__name__,
-        answer,
-        [("probabilities", model.predict_proba)] if hasattr(model, "predict_proba") else [],
+        "function" if answer is model else type(model).__name__,
+        calling(answer),
+        [("probabilities", calling(model.predict_proba))] if hasattr(model, "predict_proba") else [],
         labels=None if labels is None else np.asarray(labels).tolist(),
         goes_by_position=False,
     )
@@ -174,6 +177,7 @@ def _read(foreign: Foreign, table: Any) -> tuple[pd.DataFrame, tuple[str, ...]]:
         return table, ()
     if _is_matrix(table):
         rows = _to_array(table)
+        rows = rows[:, None] if rows.ndim == 1 else rows
         if rows.ndim != 2:
             raise InputError(f"The rows must be a table or a matrix, not an array of shape {rows.shape}.")
         is_named = foreign.columns is not None and len(foreign.columns) == rows.shape[1]

@@ -96,8 +96,8 @@ def open_model(
             opened = _take_whole(opened, rebuild(outputs, box), points)
         except InputError as error:
             opened = opened._replace(obstacle=str(error))
-    if goal is not None and foreign.columns is None and _is_worse_than_guessing(opened.project):
-        doubt = "On this table it does worse than plain guessing. Check the columns' order and units."
+    if goal is not None and foreign.columns is None and _is_no_better_than_guessing(opened.project):
+        doubt = "On this table it does no better than plain guessing. Check the columns' order and units."
         opened = opened._replace(notes=(*opened.notes, doubt))
     return opened
 
@@ -134,7 +134,9 @@ def _ask_rows(foreign: Foreign, frame: pd.DataFrame) -> pd.DataFrame:
         if error.__cause__ is None:
             raise
         given = ", ".join(map(str, frame.columns))
-        raise InputError(f"{error}\nIt was given the table's own rows, of the columns {given}.") from error
+        raise InputError(
+            f"{error}\nIt was given all the table's rows at once, with the columns {given}."
+        ) from error
     is_lost = (answers.isna() | answers.isin([np.inf, -np.inf])).any(axis=1).to_numpy()
     if is_lost.any():
         row = int(is_lost.argmax())
@@ -181,10 +183,10 @@ def _take_whole(opened: Opened, network: Network, points: Array) -> Opened:
     return opened._replace(project=optimize(project)[0], gap=gap)
 
 
-def _is_worse_than_guessing(project: Project) -> bool:
+def _is_no_better_than_guessing(project: Project) -> bool:
     samples = project.samples
+    if not np.ptp(samples.targets):
+        return False
     if samples.classes:
-        return bool(
-            find_wrong(project.model, samples).mean() > 1 - np.bincount(samples.targets).max() / len(samples)
-        )
-    return bool(measure_mse(project.model, samples) > samples.targets.var())
+        return bool((~find_wrong(project.model, samples)).sum() <= np.bincount(samples.targets).max())
+    return bool(measure_mse(project.model, samples) >= samples.targets.var())

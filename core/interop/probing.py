@@ -25,7 +25,7 @@ def find_codes(call: Call, decoder: Decoder) -> Decoder:
     suspects = [
         at
         for at, (codec, values) in enumerate(zip(decoder.inputs, decoder.points.T, strict=True))
-        if codec.encoding.kind == "number" and (np.nan_to_num(values) % 1 == 0).all()
+        if codec.encoding.kind == "number" and _could_be_codes(values[~np.isnan(values)])
     ]
     if not suspects:
         return decoder
@@ -33,10 +33,12 @@ def find_codes(call: Call, decoder: Decoder) -> Decoder:
     def try_out(columns: list[int]) -> list[int]:
         trials = np.tile(points, (1 + 2 * len(columns), 1, 1))
         for number, at in enumerate(columns):
-            distinct = np.unique(np.nan_to_num(decoder.points[:, at], nan=np.nanmax(decoder.points[:, at])))
+            distinct = np.unique(decoder.points[:, at])
+            distinct = distinct[~np.isnan(distinct)]
+            following = distinct[(distinct.searchsorted(points[:, at]) + 1) % len(distinct)]
             # Toward the middle, so as to stay in the model's domain.
             middle = (distinct[0] + distinct[-1]) / 2
-            for turn, values in enumerate([points[:, at], np.resize(distinct, len(points))]):
+            for turn, values in enumerate([points[:, at], following]):
                 moved = values + np.where(values > middle, -0.25, 0.25)
                 trials[1 + 2 * number + turn, :, at] = np.where(np.isnan(points[:, at]), np.nan, moved)
         try:
@@ -49,6 +51,10 @@ def find_codes(call: Call, decoder: Decoder) -> Decoder:
 
     found = [decoder.inputs[at] for at in try_out(suspects)]
     return replace(decoder, codecs=tuple(c.as_categories() if c in found else c for c in decoder.codecs))
+
+
+def _could_be_codes(values: Array) -> bool:
+    return bool(len(values) and np.ptp(values) and (values % 1 == 0).all())
 
 
 def hold_names(call: Call, decoder: Decoder, frame: pd.DataFrame, answers: pd.DataFrame) -> Decoder:
