@@ -1,7 +1,6 @@
 """Real models from scikit-learn, and plain functions, through `boxscan.inspect`."""
 
 import re
-import subprocess
 import sys
 from dataclasses import replace
 
@@ -28,6 +27,7 @@ from sklearn.svm import SVC, LinearSVC
 
 import boxscan
 from boxscan import InputError
+from boxscan.core.charts.plot import draw_plot
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -239,7 +239,7 @@ def test_a_function_gets_the_types_that_the_table_has():
     result = boxscan.inspect(price, rows)
     assert "name" not in result.project.roles.inputs
     assert np.allclose(result.predict(rows).prediction, price(rows))
-    result.plot("income", "tier").to_dict()
+    assert draw_plot(replace(result.project, axes=("income", "tier"))).backdrop
 
 
 @pytest.mark.parametrize(
@@ -304,22 +304,17 @@ def test_a_black_box_says_what_it_cannot_do_and_its_imitation_can(tmp_path):
     assert abs(stated - measured) < 0.02
 
 
-def test_the_libraries_stay_optional():
-    script = """
-import sys
-from dataclasses import replace
-sys.modules.update(sklearn=None, torch=None, onnx=None)
-import boxscan
-assert len(boxscan.inspect(lambda f: f.a > f.b, {"a": [0.5, 2, 3], "b": [1, 0.5, 4]}).boundary())
-for attempt in (lambda: boxscan.Classifier, lambda: boxscan.inspect("model.onnx", {"a": [1]})):
-    try:
-        attempt()
-    except boxscan.InputError as error:
-        print(error)
-"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert 'pip install ".[sklearn]"' in done.stdout
-    assert 'pip install ".[onnx]"' in done.stdout
+def test_the_libraries_stay_optional(monkeypatch):
+    for name in {*sys.modules, "onnx", "torch"}:
+        if name.startswith("boxscan.core.interop."):
+            monkeypatch.delitem(sys.modules, name)
+        elif name.partition(".")[0] in ("sklearn", "onnx", "torch"):
+            monkeypatch.setitem(sys.modules, name, None)
+    assert len(boxscan.inspect(lambda frame: frame.x > frame.y, XY).boundary())
+    with pytest.raises(InputError, match=r'pip install ".\[sklearn\]"'):
+        boxscan.Classifier()
+    with pytest.raises(InputError, match=r'pip install ".\[onnx\]"'):
+        boxscan.inspect("model.onnx", XY)
 
 
 @pytest.mark.parametrize(
