@@ -189,6 +189,10 @@ def test_boosting_on_a_table_with_categories():
     assert not result.is_whole
     assert np.abs(list_probabilities(result, rows) - model.predict_proba(rows)).max() < 1e-9
     assert result.project.model.encoder[3].categories == ("1", "2", "3")
+    assert result.importance.index[[0, -1]].tolist() == ["age", "income"]
+    strict = result.with_threshold(0.7).predict(rows)
+    assert (strict.prediction == "yes").tolist() == (model.predict_proba(rows)[:, 1] > 0.7).tolist()
+    assert np.allclose(strict.p_yes, model.predict_proba(rows)[:, 1])
 
 
 def test_what_only_looks_linear_stays_a_black_box():
@@ -225,6 +229,13 @@ def test_whole_numbers_stay_numbers_for_a_function_that_does_arithmetic_on_a_mat
     counts = np.column_stack([np.arange(40), np.arange(40) % 7, np.ones(40, int)])
     result = boxscan.inspect(lambda rows: 3 * rows[:, 0] + rows[:, 1] * rows[:, 2], counts)
     assert result.predict({"x1": 0.5, "x2": 0.25, "x3": 2}).prediction.tolist() == [2]
+
+
+def test_the_formula_and_the_axes_are_the_models_and_not_the_tables():
+    table = XY.assign(a=WIDER.x, b=WIDER.y, t=2 * WIDER.x + WIDER.y)
+    assert boxscan.inspect(lambda frame: 5 * frame.x * frame.y, table, "t").formula.text == "t = 5x·y"
+    result = boxscan.inspect(lambda frame: frame.x > frame.y, table.assign(t=table.t > 0), "t")
+    assert result.boundary().columns.tolist() == ["piece", "x", "y"]
 
 
 def test_a_function_gets_the_types_that_the_table_has():

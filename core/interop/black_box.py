@@ -41,7 +41,7 @@ class BlackBox(Predictor):
     @property
     def digest(self) -> bytes:
         """There is no telling whether two black boxes are the same, so none shares another's results."""
-        return self.token
+        return self.token + repr(self.threshold).encode()
 
     @property
     def has_step_output(self) -> bool:
@@ -68,7 +68,7 @@ class BlackBox(Predictor):
                 if not len(chunk := chunk[~is_outside]):
                     continue
                 answers = ask(self.call, self.decoder.to_frame(points[chunk]))
-            scores[chunk] = self.meaning.to_scores(answers)
+            scores[chunk] = self.meaning.to_scores(answers) - self.cutoff
         return scores
 
     def tile(self, view: View) -> Tiles | None:
@@ -83,7 +83,7 @@ class BlackBox(Predictor):
             return None  # A rotation, as by PCA, tilts the steps.
         across, up, sums = self.splits.read().paint(corner, slopes)
         flat = sums.reshape(-1, sums.shape[2])
-        scores = flat if self.splits.is_boosted else self.meaning.convert(flat)
+        scores = flat if self.splits.is_boosted else self.meaning.convert(flat) - self.cutoff
         tiles = Tiles(across, up, scores.reshape(sums.shape))
         shares = np.random.default_rng(0).random((_CHECKED_TILES, 2))
         painted, own = tiles.look_up(shares), self.scores(view.to_points(shares))

@@ -14,6 +14,7 @@ from .. import limits
 from ..api import Result, Rows, keep_labels, listed, read_rows
 from ..errors import InputError
 from ..keeping.disk import read_bytes
+from ..project import Project
 from ..reports import describe_errors, describe_task
 from ..results import find_readout
 from ..tables.frames import from_frame, name_column, to_frame
@@ -91,6 +92,13 @@ class Inspection(Result):
         lines += [f"On these rows: {describe_errors(project)}"] if self._has_target else []
         return "\n".join([*lines, find_readout(project).text, *self.notes])
 
+    def _plotting(self, x: Hashable, y: Hashable) -> Project:
+        """By default the axes are the inputs that the model leans on most, whatever the table suggests."""
+        project, inputs = self.project, self.project.roles.inputs
+        if len(inputs) > 2 and None in (x, y):
+            project = replace(project, axes=tuple(sorted(self.importance.index[:2], key=inputs.index)))
+        return Result(project)._plotting(x, y)
+
 
 class BlackBoxInspection(Inspection):
     """A model of which only the answers are known."""
@@ -104,6 +112,9 @@ class BlackBoxInspection(Inspection):
         imitation = self.imitate()
         print(*imitation.notes, file=sys.stderr)
         return imitation.show()
+
+    def with_threshold(self, threshold: float) -> Result:
+        return replace(self, project=replace(self.project.with_threshold(threshold), refits=False))
 
     def add_rows(self, rows: Rows) -> NoReturn:
         self._refuse("optimized")
