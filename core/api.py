@@ -14,7 +14,7 @@ from . import limits
 from .charts.diagram import draw_diagram
 from .charts.explanations import draw_effects, name_effect
 from .charts.figure import Figure
-from .charts.plot import draw_plot, trace_model
+from .charts.plot import draw_plot
 from .errors import InputError
 from .examples import EXAMPLES, load_example
 from .findings.constants import list_constants
@@ -28,7 +28,7 @@ from .optimizing import optimize
 from .predicting import expect_inputs, predict_table
 from .project import Project
 from .reports import describe_fit
-from .results import find_readout
+from .results import find_readout, find_scan
 from .session.handover import show_project
 from .starting import start_project
 from .tables.dates import DateOrder
@@ -167,7 +167,7 @@ class Result:
         project = self._plotting(x, y)
         if not project.has_boundary:
             raise InputError("A boundary needs classes and at least two inputs. Try plot() or formula.")
-        pieces = trace_model(project, project.model, project.view())
+        pieces = find_scan(project, project.view(), levels=()).boundary
         points = pd.DataFrame(np.concatenate([np.empty((0, 2)), *pieces]), columns=list(project.plotted))
         numbers = np.repeat(np.arange(len(pieces)), [len(piece) for piece in pieces])
         points.insert(0, "piece", numbers, allow_duplicates=True)

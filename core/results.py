@@ -37,13 +37,15 @@ def measure_fit(project: Project, *, held_out: bool = False) -> tuple[float, int
     )
 
 
-def find_scan(project: Project, view: View, model: Model | None = None) -> Scan:
+def find_scan(
+    project: Project, view: View, model: Model | None = None, levels: tuple[float, ...] | None = None
+) -> Scan:
     """The scan of the project's model, or of another on the same inputs. It takes two inputs or more."""
     scanned, samples = model or project.model, project.samples
     rows = samples.inputs[:: 1 + len(samples) // _MOST_SEEDS, view.axes]
     return remember(
-        ("scan", scanned.digest, view, samples.digest),
-        lambda: scan(scanned, over_inputs(view, scanned), through=rows),
+        ("scan", scanned.digest, view, samples.digest, levels),
+        lambda: scan(scanned, over_inputs(view, scanned), levels=levels, through=rows),
     )
 
 

@@ -10,6 +10,7 @@ BENCHMARKS = {
     "power": ["power_tasks", "--gplearn", "--sums", "20", "--seed", "5000"],
     "honesty": ["honesty"],
     "clicks": ["clicks"],
+    "inspect": ["inspect_speed"],
     "growth": ["growth"],
     "playing": ["playing"],
     "crowd": ["crowd"],
