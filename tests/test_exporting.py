@@ -215,6 +215,14 @@ def test_excel_says_which_cells_it_reads_and_has_a_semicolon_spelling():
     assert with_semicolons('=IF(A2>1.5E-7,"a, ""b.""",MAX(1,2))') == '=IF(A2>1,5E-7;"a, ""b.""";MAX(1;2))'
 
 
+def test_a_value_that_was_set_aside_is_a_blank():
+    frame = pd.DataFrame({"a": [*range(40), 999_999], "t": [*range(0, 80, 2), 7]})
+    formula, scope = boxscan.fit(frame, "t", design="t = k*a").formula, {}
+    exec(formula.python, scope)
+    assert scope["predict"](3) == 6 and np.isnan(scope["predict"](999_999))
+    assert formula.excel == '=IF(OR(COUNT(A2)<1,A2=999999),"",2*A2)'
+
+
 def test_a_network_too_long_for_one_cell_gets_a_column_for_each_node():
     exporter = make_wide_case(2)
     with pytest.raises(InputError, match="8,192 characters"):

@@ -2,13 +2,17 @@
 
 import json
 import math
+import threading
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from streamlit.testing.v1 import AppTest
 
 import boxscan
 from boxscan.core.cli import main
+from boxscan.pages.ui.formula import reading
 
 NAMES = {**vars(math), "abs": abs, "max": max, "min": min, "fill": lambda x, usual: usual if x != x else x}
 
@@ -74,3 +78,18 @@ def test_a_rule_for_classes_can_become_the_model(name):
     table, target = result.table, result.project.roles.target
     before = np.mean(result.formula.predict(table).prediction == table[target])
     assert np.mean(result.formula.fit().predict(table).prediction == table[target]) >= before - 0.02 > 0.85
+
+
+def test_a_redraw_does_not_wait_for_the_search(monkeypatch, tmp_path):
+    monkeypatch.setenv("BOXSCAN_HOME", str(tmp_path))
+    released, find = threading.Event(), reading.find_readout
+    monkeypatch.setattr(
+        reading, "find_readout", lambda *given, **more: released.wait(60) and find(*given, **more)
+    )
+    app = AppTest.from_file(str(Path(__file__).parents[1] / "streamlit_app.py"), default_timeout=30).run()
+    session = app.session_state["session"]
+    session.workspace.wait(None)
+    assert "Reading the formula…" in [caption.value for caption in app.run().caption] and not app.latex
+    released.set()
+    assert reading.get_search(session, is_quick=True).wait(30)
+    assert "x^{3}" in app.run().latex[0].value

@@ -13,6 +13,7 @@ from .palette import GRAY, INK, line_color
 from .plot import add_model
 
 _FORMULA = line_color(2)
+_MOST_MARKED = 30  # more marks would hide the rows
 _LEAST_TERMS = 7  # on the axis, so that its ticks are whole numbers
 _WIDE_RANGE = 300  # errors that differ by more than this factor get a logarithmic axis
 
@@ -25,8 +26,9 @@ def overlay_formula(figure: Figure, choice: FormulaChoice) -> None:
                 figure.add_lines(find_curve_lines(project, part.curve, figure.view), style, "the formula")
     elif choice.parts:
         add_model(figure, project, choice.build_model(), style, "the formula")
-    if len(project.roles.inputs) <= 2:  # In a slice, a row's place doesn't show why they differ.
-        differing = sorted({row for part in choice.parts for row in part.differing})
+    differing = sorted({row for part in choice.parts for row in part.differing})
+    # In a slice, a row's place doesn't show why they differ.
+    if len(project.roles.inputs) <= 2 and len(differing) <= _MOST_MARKED:
         circle_rows(figure, project, tuple(differing), "they differ")
 
 
@@ -41,7 +43,7 @@ def draw_choices(choices: Sequence[FormulaChoice], shown: FormulaChoice) -> Figu
     errors = errors.clip(most * 1e-6 if is_wide else 0.0)
     view = View(
         (0.0, max(sizes.max(), _LEAST_TERMS) + 0.5),
-        (errors.min() / 3, 3 * most) if is_wide else (0.0, 1.15 * most),
+        (errors.min() / 3, 3 * most) if is_wide else (-0.08 * most, 1.15 * most),
     )
     figure = Figure(view, "Terms", titles[0] if is_number else titles[1], "log" if is_wide else "graph")
     points = np.column_stack([sizes, errors])

@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..expressions.curves import Curve
 from ..fitting.uncertainty import Uncertainty, estimate_uncertainty
 from ..models.formula import FormulaModel
+from ..optimizing import settings_for
 from ..project import Project
 from ..tables.reading import parse_typed_number
 
@@ -44,7 +45,7 @@ def find_uncertainty(project: Project, curve: Curve | None = None) -> Uncertaint
             samples = samples.take(~project.table.forcing[samples.rows])
     else:
         return None
-    relative = project.settings.relative
+    relative = (settings_for(project) if curve is None else project.settings).relative
     return remember(
         ("uncertainty", model.digest, samples.digest, relative),
         lambda: estimate_uncertainty(model, samples, relative=relative),

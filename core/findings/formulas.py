@@ -64,7 +64,10 @@ class FormulaChoice:
 
     @property
     def error(self) -> float | None:
-        """On rows left out of its fit: the RMS error, or the share that is wrong. None with too few rows."""
+        """On rows left out of its fit: the RMS error, or the share that is wrong by the worst rule.
+
+        None with too few rows.
+        """
         return max((part.error for part in self.parts if part.error is not None), default=None)
 
     @property

@@ -28,7 +28,7 @@ class Program:
 
     Otherwise the results are scores. The answer is the label of the first that is positive, or failing that
     the last label; or with `is_contest`, the label of the highest. If `logit` is known, it and `cutoff` add
-    up to the log-odds of the first of two labels.
+    up to the log-odds of the first of two labels. The values in `set_aside`, such as -999, count as blanks.
     """
 
     inputs: tuple[str, ...]
@@ -40,6 +40,7 @@ class Program:
     steps: Sequence[tuple[str, Expression]] = ()
     logit: Expression | None = None
     cutoff: float = 0.0
+    set_aside: Sequence[tuple[str, float]] = ()
 
     @property
     def expressions(self) -> list[Expression]:
@@ -57,6 +58,9 @@ class Program:
         """The inputs in which a blank leaves no answer."""
         names = set().union(*map(find_bare_variables, self.expressions))
         return [name for name in self.inputs if name in names]
+
+    def list_set_aside(self, name: str) -> list[float]:
+        return [value for column, value in self.set_aside if column == name]
 
     def express_probability(self, logit: Expression) -> Expression:
         """From `logit`, which may be a name for the program's own."""
@@ -98,7 +102,12 @@ def plan_rule(readout: Readout, model: Predictor, roles: Roles) -> Program:
         raise InputError(readout.text)
     first = found[0][1]
     program = Program(
-        model.inputs, model.encoder, roles.target, [first.expression], _list_labels(model, roles)
+        model.inputs,
+        model.encoder,
+        roles.target,
+        [first.expression],
+        _list_labels(model, roles),
+        set_aside=roles.set_aside,
     )
     if model.classes <= 2:
         return replace(program, logit=first.logit if model.classes else None, cutoff=model.cutoff)
@@ -130,7 +139,16 @@ def plan_network(model: Predictor, roles: Roles) -> Program:
     logit = results[0] if model.classes == 2 and not model.has_step_output else None
     labels, is_contest = _list_labels(model, roles), model.classes > 2
     return Program(
-        model.inputs, model.encoder, roles.target, results, labels, is_contest, steps, logit, model.cutoff
+        model.inputs,
+        model.encoder,
+        roles.target,
+        results,
+        labels,
+        is_contest,
+        steps,
+        logit,
+        model.cutoff,
+        roles.set_aside,
     )
 
 
@@ -151,10 +169,9 @@ def build_trainable(readout: Readout, model: Predictor, roles: Roles, points: Ar
     program = plan_rule(readout, model, roles)
     scores = [program.logit] if program.logit else list(program.results)
     if model.classes and not program.logit and not program.is_contest:
-        columns = dict(zip(model.inputs, points.T, strict=True))
-        scores = [rule.formula.expression for rule in readout.rules if rule.formula]
-        spreads = [
-            float(np.nan_to_num(evaluate(score, columns), posinf=0, neginf=0).std()) for score in scores
-        ]
+        spreads = np.nan_to_num(program.run(points)[1], posinf=0, neginf=0).std(axis=1).tolist()
         scores = [scale(_SPREAD / (spread or _SPREAD), s) for s, spread in zip(scores, spreads, strict=True)]
+        if model.classes > 2:  # The class that the others leave has the score 0.
+            by_label = dict(zip(program.labels, [*scores, Number(0.0)], strict=True))
+            scores = [by_label[rule.label] for rule in readout.rules]
     return FormulaModel.from_numbers(model.inputs, model.classes, scores, model.encoder)

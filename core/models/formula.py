@@ -107,6 +107,8 @@ class FormulaModel(Model):
 
         def visit_term(term: Expression) -> Expression:
             match term:
+                case Number(0) if classes > 2:
+                    return term
                 case Number(value):
                     return free(value)
                 case Call("add", terms):
@@ -186,7 +188,7 @@ class FormulaModel(Model):
         return "the formula has no value here"
 
     def expressions(self) -> list[Expression]:
-        return [add([put_numbers(formula, self.values), Number(-self.cutoff)]) for formula in self.formulas]
+        return [_shift(put_numbers(formula, self.values), -self.cutoff) for formula in self.formulas]
 
     def parameter_names(self) -> list[str]:
         return list(self.constants)
@@ -273,22 +275,34 @@ def put_numbers(formula: Expression, values: Mapping[str, float]) -> Expression:
     return _gather_signs(substitute(formula, {name: Number(value) for name, value in values.items()}))
 
 
+def _shift(expression: Expression, amount: float) -> Expression:
+    """`expression` plus `amount`, which joins its constant term if it has one."""
+    terms = _flatten("add", [expression])
+    for place, term in enumerate(terms):
+        if isinstance(term, Number):
+            return add([*terms[:place], Number(term.value + amount), *terms[place + 1 :]])
+    return add([*terms, Number(amount)])
+
+
 def _gather_signs(expression: Expression) -> Expression:
     """Bring each product's numbers to its front, so that -1·(-2)·x prints as 2x."""
     if not isinstance(expression, Call):
         return expression
     parts = list(map(_gather_signs, expression.arguments))
     if expression.operation == "add":
-        return add(parts)
+        return add(_flatten("add", parts))
     match expression.operation, parts[0]:
         case "divide", Number(value) | Call("multiply", (Number(value), *_)) if value < 0:
             return scale(-1, Call("divide", (scale(-1, parts[0]), parts[1])))
     if expression.operation != "multiply":
         return Call(expression.operation, tuple(parts))
-    factors = [
-        factor
-        for part in parts
-        for factor in (part.arguments if isinstance(part, Call) and part.operation == "multiply" else [part])
-    ]
+    factors = _flatten("multiply", parts)
     number = float(np.prod([factor.value for factor in factors if isinstance(factor, Number)]))
     return scale(number, multiply(factor for factor in factors if not isinstance(factor, Number)))
+
+
+def _flatten(operation: str, parts: Iterable[Expression]) -> list[Expression]:
+    nested = (
+        part.arguments if isinstance(part, Call) and part.operation == operation else [part] for part in parts
+    )
+    return [inner for group in nested for inner in group]

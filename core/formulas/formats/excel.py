@@ -101,11 +101,17 @@ def describe_placing(program: Program, sheet: Sheet) -> list[str]:
     lines = [f"Paste it into {where}, beside your table, and fill down. It reads {reads}."]
     if program.required:
         lines.append(f"A row with no number in {' or '.join(program.required)} gets a blank.")
+    if not program.labels and sheet.table[program.target].date_order:
+        lines.append("Format the cells as dates.")
     return lines
 
 
 def _change_outside_text(formula: str, change: Callable[[str], str]) -> str:
     return '"'.join(part if index % 2 else change(part) for index, part in enumerate(formula.split('"')))
+
+
+def _join(function: str, tests: Sequence[str]) -> str:
+    return tests[0] if len(tests) == 1 else f"{function}({','.join(tests)})"
 
 
 def _quote(text: str) -> str:
@@ -152,19 +158,28 @@ class _Writer:
             case Variable(name):
                 return Variable(self.steps.get(name) or self._read_number(name))
             case Call("fill", (Variable(name), Number(value))):
-                cell, usual = sheet.name_cell(name), spell_number(value)
-                return Variable(f"IF(ISNUMBER({cell}),{self._read_number(name)},{usual})")
+                return Variable(
+                    f"IF({self._test_number(name)},{self._read_number(name)},{spell_number(value)})"
+                )
             case Call("isnan", (Variable(name),)):
-                return Variable(f"IF(ISNUMBER({sheet.name_cell(name)}),0,1)")
+                return Variable(f"IF({self._test_number(name)},0,1)")
             case Call("is", (Variable(name), *categories)):
                 labels = [category.label for category in categories if isinstance(category, Category)]
                 cell, column = sheet.name_cell(name), sheet.table[name]
                 labels += column.markers if "" in labels else ()
                 tests = [test for label in labels for test in _test_label(cell, label, column)]
-                return Variable(f"IF({tests[0] if len(tests) == 1 else 'OR(' + ','.join(tests) + ')'},1,0)")
+                return Variable(f"IF({_join('OR', tests)},1,0)")
             case Call(operation, arguments):
                 return Call(operation, tuple(map(self._read_cells, arguments)))
         return part
+
+    def _compare_set_aside(self, name: str, sign: str) -> list[str]:
+        return [self._read_number(name) + sign + spell_number(v) for v in self._program.list_set_aside(name)]
+
+    def _test_number(self, name: str) -> str:
+        return _join(
+            "AND", [f"ISNUMBER({self._sheet.name_cell(name)})", *self._compare_set_aside(name, "<>")]
+        )
 
     def _read_number(self, name: str) -> str:
         cell = self._sheet.name_cell(name)
@@ -180,15 +195,19 @@ class _Writer:
             # CHOOSE makes a list of the scores, so each is written twice rather than once for every rival.
             scores, places = ",".join(results), ";".join(str(place + 1) for place in range(len(results)))
             return f"CHOOSE(MATCH(MAX({scores}),CHOOSE({{{places}}},{scores}),0),{','.join(labels)})"
-        formula = labels[-1] if labels else results[0]
+        if not labels:
+            return f"{results[0]}+{_EPOCH}" if self._sheet.table[program.target].date_order else results[0]
+        formula = labels[-1]
         for result, label in reversed(list(zip(results, labels, strict=False))):
             formula = f"IF({result}>0,{label},{formula})"
         return formula
 
     def finish(self, formula: str) -> str:
         # A spreadsheet would take an empty cell for 0.
-        if cells := [self._sheet.name_cell(name) for name in self._program.required]:
-            formula = f'IF(COUNT({",".join(cells)})<{len(cells)},"",{formula})'
+        if required := self._program.required:
+            tests = [f"COUNT({','.join(map(self._sheet.name_cell, required))})<{len(required)}"]
+            tests += [test for name in required for test in self._compare_set_aside(name, "=")]
+            formula = f'IF({_join("OR", tests)},"",{formula})'
         if len(formula) >= _CHARACTERS:
             raise InputError(
                 f"An Excel formula holds {_CHARACTERS:,} characters, too few for this. Use Python."

@@ -116,6 +116,10 @@ def _prepare(program: Program, notation: Notation, nothing: str) -> list[str]:
             program.encoder[program.inputs.index(name)].kind
         ):
             lines.append(f"{notation.name(name)} = {convert}({notation.name(name)})")
+        if wild := program.list_set_aside(name):
+            lines.append(
+                f"{notation.name(name)} = nan if {notation.name(name)} in {wild!r} else {notation.name(name)}"
+            )
     if required := list(map(notation.name, program.required)):
         test = f"any(map(isnan, [{', '.join(required)}]))" if len(required) > 1 else f"isnan({required[0]})"
         lines += [f"if {test}:", f"    return {nothing}"]

@@ -16,6 +16,7 @@ from .excel import Sheet, write_columns
 
 _CHARACTERS = 30_000_000
 _CELLS = 1_000_000
+_EPOCH_SERIAL = 25_569  # 1970-01-01, as a workbook counts days
 _ROW = "\0"  # stands for a row's number
 
 
@@ -39,6 +40,8 @@ def write_workbook(program: Program, table: Table, about: Sequence[str] = ()) ->
         for place, name in enumerate([*table.names, *(heading for heading, _ in computed)]):
             _write_text(sheet, 0, place, name, bold)
             sheet.set_column(place, place, min(max(len(name) + 2, 11), 40))
+        if not program.labels and table[program.target].date_order:
+            sheet.set_column(len(places), len(places), 18, workbook.add_format({"num_format": "yyyy-mm-dd"}))
         sheet.freeze_panes(1, 0)
         for place, column in enumerate(table.columns):
             _write_column(workbook, sheet, place, column)
@@ -54,7 +57,11 @@ def write_workbook(program: Program, table: Table, about: Sequence[str] = ()) ->
 def _compute_columns(program: Program, table: Table) -> list[tuple[str, list[str | float]]]:
     """The heading and values of each formula, for viewers that show a stored value without working it out."""
     points = program.encoder.encode(table, program.inputs)
+    for values, name in zip(points.T, program.inputs, strict=True):
+        values[np.isin(values, program.list_set_aside(name))] = np.nan
     steps, results = program.run(points)
+    if not program.labels and table[program.target].date_order:
+        results = results + _EPOCH_SERIAL
     is_blank = [bool(row.any()) for row in np.isnan(points[:, np.isin(program.inputs, program.required)])]
     columns: list[tuple[str, list[Any]]] = [(f"predicted {program.target}", results[0].tolist())]
     if program.labels:
@@ -64,10 +71,10 @@ def _compute_columns(program: Program, table: Table) -> list[tuple[str, list[str
             (f"score of {label}", s.tolist()) for label, s in zip(program.labels, results, strict=False)
         ]
     if program.logit:
-        values = dict(
+        named = dict(
             zip([*program.inputs, *(name for name, _ in program.steps)], [*points.T, *steps], strict=True)
         )
-        chances = evaluate(program.express_probability(program.logit), values)
+        chances = evaluate(program.express_probability(program.logit), named)
         columns.append((f"probability of {program.labels[0]}", chances.tolist()))
     columns += [(name.strip(), step.tolist()) for (name, _), step in zip(program.steps, steps, strict=True)]
 

@@ -1,5 +1,6 @@
 """The Formula page's main view: a short list of formulas, and the chosen one beside the plot."""
 
+import math
 import textwrap
 from dataclasses import dataclass, replace
 
@@ -25,14 +26,15 @@ from .trimming import show_trim_button, show_trimming
 
 _LIST_HELP = (
     "**Error** is measured on rows that were left out of the formula's fit: the RMS error, or the share that "
-    f"is wrong. **Agreement**: {AGREEMENT_HELP}"
+    f"is wrong, for the worst of many classes. **Agreement**: {AGREEMENT_HELP}"
 )
 _TYPING_HELP = (
     "It becomes the model. Each name that isn't a column is a constant, and is fitted with no starting "
     "value. Test a category as in `b*(sex is female)`. For two classes, type a score or a boundary."
 )
 _PLOT_HEIGHT, _CHOICES_HEIGHT = 400, 175
-_LISTED_CHARACTERS = 105
+_NOTES_HEIGHT, _LINE_HEIGHT, _TALLEST_BOX = 135, 27, 280
+_LINE_CHARACTERS, _LISTED_CHARACTERS, _BADGE_CHARACTERS = 60, 66, 16
 _MOST_STACKED = 4  # rules, one for each class
 
 
@@ -84,7 +86,7 @@ def show_choices(session: Session) -> None:
         show_notes(describe_trust(project))
     with first:
         if shown:
-            _show_chosen(session, shown)
+            _show_chosen(session, shown, _measure_box(choices))
         elif wait_for_formula(session):
             st.rerun()
 
@@ -110,20 +112,28 @@ def _show_own_formula(session: Session) -> None:
     show_refusal("own formula")
 
 
-def _show_chosen(session: Session, shown: FormulaChoice) -> None:
+def _measure_box(choices: list[FormulaChoice]) -> int | None:
+    """Room for the longest choice, so that the list stays put under the pointer. None if all are one line."""
+    lines = max(math.ceil(len(choice.text) / _LINE_CHARACTERS) for choice in choices)
+    if lines == 1 or len(choices) == 1 or len(choices[0].parts) > 1:
+        return None
+    return min(_NOTES_HEIGHT + lines * _LINE_HEIGHT, _TALLEST_BOX)
+
+
+def _show_chosen(session: Session, shown: FormulaChoice, height: int | None) -> None:
     rules = shown.readout.rules
     if len(rules) > _MOST_STACKED:
         labels = [rule.label for rule in rules]
         options = {"options": range(len(labels)), "format_func": labels.__getitem__}
         rules = (rules[preference(st.selectbox, "The rule for", 0, **options)],)
-    with st.container(border=True, gap="xsmall", key="formula-strip-large"):
-        formulas = [rule.formula for rule in rules if rule.formula]
-        if len(formulas) == 1:
-            _show_latex(session.project, formulas[0])
-        else:
-            for formula in formulas:
-                st.latex(formula.latex)
-        st.caption(plain("\n".join(dict.fromkeys(note for rule in rules for note in rule.notes))))
+    formulas = [rule.formula for rule in rules if rule.formula]
+    with st.container(border=True, gap="xsmall", height=height or "content", key="formula-strip-large"):
+        for rule in rules:
+            if rule.formula and len(rules) == 1:
+                _show_latex(session.project, rule.formula)
+            elif rule.formula:
+                st.latex(rule.formula.latex)
+            st.caption(plain(("\n" if len(rules) == 1 else " ").join(rule.notes)))
     curves = [formula.curve for formula in formulas if formula.curve.columns]
 
     def pin(project: Project) -> Project:
@@ -166,18 +176,17 @@ def _show_latex(project: Project, formula: Formula) -> None:
 def _show_list(
     session: Session, choices: list[FormulaChoice], shown: FormulaChoice, readout: Readout
 ) -> None:
+    best, labels = FormulaChoice(session.project, readout).text, {}
+    mark = ":green-badge[recommended]" if readout.is_good else ":orange-badge[best found]"
+    for choice in choices:
+        room = _LISTED_CHARACTERS - (_BADGE_CHARACTERS if choice.text == best else 0)
+        text = textwrap.shorten(max(choice.parts, key=lambda part: part.terms).text, room, placeholder=" …")
+        labels[choice.text] = (
+            f":gray[{plain(choice.describe())}]&emsp;{plain(text)} {mark if choice.text == best else ''}"
+        )
+
     def pick(text: str) -> None:
         session.state(_Pick).text = text
 
-    def label(text: str) -> str:
-        return plain(
-            textwrap.shorten(
-                text.partition("\n")[0] + (" …" if "\n" in text else ""), _LISTED_CHARACTERS, placeholder=" …"
-            )
-        )
-
-    mark = ":green-badge[recommended]" if readout.is_good else ":orange-badge[the best there is]"
-    best = FormulaChoice(session.project, readout).text
-    captions = [f"{plain(choice.describe())} {mark if choice.text == best else ''}" for choice in choices]
-    options = {"options": [choice.text for choice in choices], "format_func": label, "captions": captions}
-    bound(st.radio, "Choose a formula", shown.text, pick, help=_LIST_HELP, width="stretch", **options)
+    options = {"options": list(labels), "format_func": labels.__getitem__, "width": "stretch"}
+    bound(st.radio, "Choose a formula", shown.text, pick, help=_LIST_HELP, **options)

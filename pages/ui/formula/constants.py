@@ -27,7 +27,7 @@ CONSTANTS_HELP = (
 _MOST_SHOWN = 12
 _MOST_CHARACTERS = 4_000
 _HALF_STOPS = 20
-_LETTER_WIDTH, _WIDEST_NAME = 9, 100  # pixels
+_LETTER_WIDTH, _WIDEST_NAME, _ROW_WIDTH = 9, 100, 400  # pixels
 
 
 def show_formula_model(session: Session) -> None:
@@ -50,7 +50,8 @@ def show_constants(project: Project) -> None:
 
 def show_curve_constants(session: Session, curve: Curve) -> None:
     if curve.constants:
-        _show_rows(session.project, curve, list(curve.constants))
+        with st.container(width=_ROW_WIDTH):  # A menu would otherwise leave the sliders no room.
+            _show_rows(session.project, curve, list(curve.constants))
 
 
 def _show_rows(project: Project, curve: Curve | None, constants: list[Constant]) -> None:

@@ -20,6 +20,7 @@ AGREEMENT_HELP = (
     "near them, for the worst class. For a number: R² against the model."
 )
 _POLL_SECONDS = 0.25
+_REPEATED_CHARACTERS = 60  # a formula in x and y is repeated in table units, if that takes little room
 
 
 @dataclass
@@ -73,7 +74,7 @@ def _show_rule(project: Project, readout: Readout, chosen: int) -> str:
     st.latex(latex := formula.centered_latex if is_centered else formula.latex)
     kind = "Exact: read from the model" if formula.exact else "Fitted to the model"
     agreement = format_agreement(formula.agreement, is_number=not project.model.classes)
-    facts = [f"{formula.text}."] if is_centered else []
+    facts = [f"{formula.text}."] if is_centered and len(formula.text) <= _REPEATED_CHARACTERS else []
     facts.append(
         f"{kind if rule.is_good else 'No short formula is good. This is the best'}. Agreement {agreement}."
     )
