@@ -53,7 +53,7 @@ def read_exact(bench: Bench, samples: Samples, labels: Sequence[str]) -> list[Fo
     if (len(whole) - 1) * max(len(score.terms) for score in bench.scores) <= _MOST_RIVAL_TERMS:
         formulas = [_read_class(bench, k, label) for k, label in enumerate(labels)]
     else:
-        formulas = phrase_scores(_round_scores(bench), bench.space, labels)
+        formulas = phrase_scores([express(score, bench.space) for score in _round_scores(bench)], labels)
         # Each expression holds every score, so working out each score once is far quicker.
         scores = np.array([bench.evaluate(formula.curve.left) for formula in formulas])
         runner_up, best = np.sort(scores, axis=0)[-2:]
@@ -99,14 +99,14 @@ def _read_constants(
     """A formula keeps its form, and its free constants are cut to the digits that matter."""
     points = bench.working.columns[:, :: bench.working.columns.shape[1] // 500 + 1].T
     evaluator, free = model.evaluator(model.features(points)), np.flatnonzero(~model.locked)
-    scores = evaluator.forward(model.parameters).copy()
+    values = evaluator.forward(model.parameters).copy()
     # Where the numbers span decades, the small ones have a say too.
     sizes = (
-        np.minimum(scores.std(), 10 * np.abs(scores))
-        if scores.min() * scores.max() > 0 and not model.classes
-        else scores.std()
+        np.minimum(values.std(), 10 * np.abs(values))
+        if values.min() * values.max() > 0 and not model.classes
+        else values.std()
     )
-    roots = np.ones_like(scores) / (sizes + 1e-10 * np.abs(scores).max() + 1e-300)
+    roots = np.ones_like(values) / (sizes + 1e-10 * np.abs(values).max() + 1e-300)
     slack = Slack(evaluator.jacobian(roots)[free], model.parameters[free])
     allowance, parameters = (
         1e-5 if model.classes else _find_allowance(bench, samples),
@@ -115,7 +115,7 @@ def _read_constants(
 
     def accepts(numbers: Array) -> bool:
         parameters[free] = numbers
-        return bool(np.mean(((evaluator.forward(parameters) - scores) * roots) ** 2) <= allowance)
+        return bool(np.mean(((evaluator.forward(parameters) - values) * roots) ** 2) <= allowance)
 
     for index in np.argsort(slack.measure_rises(0.0)).tolist():
         value = float(slack.numbers[index])
@@ -124,15 +124,16 @@ def _read_constants(
         ):
             slack.pin(index, to_digits(value, 10))
     parameters[free] = slack.numbers
-    formulas = []
-    for k, label in enumerate(labels):
-        chosen = k if model.classes > 2 else model.classes // 2 or None
-        lead, whole = (
-            _find_lead(each.expressions(), k) for each in (model.with_parameters(parameters), model)
+    scores = model.with_parameters(parameters).expressions()
+    phrase = phrase_logit if model.classes else phrase_expression
+    formulas = phrase_scores(scores, labels) if scores[1:] else [phrase(scores[0], bench.space, labels[0])]
+    return [
+        replace(
+            bench.check(formula, k if scores[1:] else model.classes // 2 or None),
+            unrounded=_find_lead(model.expressions(), k),
         )
-        formula = (phrase_logit if model.classes else phrase_expression)(lead, bench.space, label)
-        formulas.append(replace(bench.check(formula, chosen), unrounded=whole))
-    return formulas
+        for k, formula in enumerate(formulas)
+    ]
 
 
 def _find_lead(scores: list[Expression], chosen: int) -> Expression:

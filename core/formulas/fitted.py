@@ -9,7 +9,7 @@ import numpy as np
 from ..expressions.tree import Expression, Variable
 from ..shared_types import Array
 from .bench import Bench
-from .formatting import Formula, phrase_constant, phrase_expression, phrase_rule
+from .formatting import Formula, measure_size, phrase_constant, phrase_rule
 from .probes import ENOUGH, FAR, Goal, Space
 from .rounding import round_sketch
 from .search.boundaries import (
@@ -20,18 +20,15 @@ from .search.boundaries import (
     measure_monomials,
     select_polynomials,
 )
-from .search.finding import find_laws
 from .search.selecting import Sum
-from .search.simplifying import shorten
 from .search.targets import Meter, Target
-from .search.writing import express
 from .sketches import Sketch
 
 _ALLOWANCE = 0.005  # the agreement that rounding may cost
 _CLOSE = 0.993  # an agreement that leaves nothing to look for
 _MOST_POINTS = 1_500
-_EVIDENCE = 400  # the probes count as so many rows, since the model itself is only so sure
-_LAW_POINTS = 120
+_SURE = 20_000  # the probes count as so many rows for placing a boundary, which makes it sharp,
+_EVIDENCE = 400  # and as so many for judging a curved term, since the model itself is only so sure
 _FINISHED = 4
 _STRAYING = 0.1
 
@@ -40,14 +37,6 @@ def rate(agreement: float, size: int) -> float:
     """Lower is better. One more term has to remove a fifth of the disagreement, and the last 1% hardly
     counts."""
     return math.log(1.01 - agreement) + 0.2 * size
-
-
-def read_number(bench: Bench, label: str, meter: Meter) -> list[Formula]:
-    probes, model = bench.working, bench.model
-    columns = dict(zip(model.inputs, probes.columns, strict=True))
-    target = Target(columns, probes.answers, np.ones(len(probes.answers)), meter=meter).thin(_LAW_POINTS)
-    fits = (shorten(law.fit) for law in find_laws(model.inputs, model.encoder, target))
-    return [bench.check(phrase_expression(express(fit), bench.space, label), None) for fit in fits]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +54,7 @@ class _Draft:
 
     @property
     def size(self) -> int:
-        """A curved term has numbers inside it."""
-        extras = len(self.space.inputs)
-        return sum(len(s.terms) + sum(v >= extras for v in s.variables) for s, _ in self.parts)
+        return sum(measure_size(sketch, self.space, is_rounded=False) for sketch, _ in self.parts)
 
 
 def read_class(bench: Bench, chosen: int, label: str, meter: Meter) -> list[Formula]:
@@ -94,10 +81,11 @@ class _Drafter:
         strides = np.maximum(counts * 2 // _MOST_POINTS, 1)[1 * (probes.answers == chosen)]
         strides[: np.count_nonzero(probes.places == 0)] = 1 if len(bench.rows.rows) < 500 else strides[0]
         self.rows = np.flatnonzero(np.arange(len(strides)) % strides == 0)
-        weights = (self.goal.weights * strides)[self.rows]
+        # Counting each class alike would push a ragged boundary away from the rarer one. This goes half way.
+        weights = (self.goal.weights * strides * np.sqrt(probes.totals[probes.answers]))[self.rows]
         columns = dict(zip(bench.model.inputs, probes.columns[:, self.rows], strict=True))
         self.target = Target(
-            columns, self.goal.wanted[self.rows], weights * _EVIDENCE / weights.sum(), True, meter
+            columns, self.goal.wanted[self.rows], weights * _SURE / weights.sum(), True, meter
         )
 
     def list_drafts(self) -> Iterator[_Draft]:
@@ -128,9 +116,8 @@ class _Drafter:
                 conic = [*line, *((a, b) for a in plain for b in plain if a <= b)]
                 yield from self._list_walls(measure_monomials(points, conic), depths, side, 1)
         leaves: list[Expression] = [Variable(space.inputs[variable]) for variable in plain]
-        for bend in (
-            find_bends(leaves, target.thin(_EVIDENCE)) if len(plain) <= 3 and best.agreement > 0.8 else ()
-        ):
+        sample = replace(target, weights=target.weights * len(target) / _SURE).thin(_EVIDENCE)
+        for bend in find_bends(leaves, sample) if len(plain) <= 3 and best.agreement > 0.8 else ():
             bent = replace(space, extras=(*space.extras, bend))
             if np.isfinite(points := self._center(bent))[-1].all():
                 for found in select_polynomials(points, [*line, (len(points) - 1,)], (), target):

@@ -96,9 +96,31 @@ def _center(expression: Expression, space: Space) -> Expression:
             return Variable(letter)
         if expression == Variable(name):
             return shifted(letter, -origin)
-    if isinstance(expression, Call):
-        return Call(expression.operation, tuple(_center(part, space) for part in expression.arguments))
-    return expression
+    if not isinstance(expression, Call):
+        return expression
+    parts = [_center(part, space) for part in expression.arguments]
+    return _merge(parts) if expression.operation == "add" else Call(expression.operation, tuple(parts))
+
+
+def _merge(parts: Sequence[Expression]) -> Expression:
+    """The sum, with its numbers added up where the first of them stood."""
+    parts = [addend for part in parts for addend in _list_addends(part)]
+    numbers = [part.value for part in parts if isinstance(part, Number)]
+    if len(numbers) < 2:
+        return add(parts)
+    first = next(at for at, part in enumerate(parts) if isinstance(part, Number))
+    total = round(sum(numbers), 12 - math.floor(math.log10(max(map(abs, numbers)) or 1)))
+    return add(
+        [*parts[:first], Number(total), *(part for part in parts[first:] if not isinstance(part, Number))]
+    )
+
+
+def _center_comparison(comparison: Comparison, space: Space) -> Comparison:
+    left, right = _center(comparison.left, space), _center(comparison.right, space)
+    match left:
+        case Call("add", (*rest, Number(value))):
+            left, right = add(rest), _merge([right, Number(-value)])
+    return Comparison(left, comparison.is_above, right)
 
 
 def _express_variable(variable: int, sketch: Sketch, space: Space, is_centered: bool) -> Expression:
@@ -221,18 +243,18 @@ def name_form(sketch: Sketch, *, is_equation: bool, inputs: int) -> str:
     )
 
 
-def _measure_size(sketch: Sketch, space: Space) -> int:
+def measure_size(sketch: Sketch, space: Space, *, is_rounded: bool = True) -> int:
     """How much there is to take in: the terms, and the numbers inside them. A limit on one input is one
     thing."""
     if sorted(map(len, sketch.terms)) == [0, 1] and sketch.variables[0] < len(space.inputs):
         return 1
     extras = [space.extras[v - len(space.inputs)] for v in sketch.variables if v >= len(space.inputs)]
     # A product of two differences is hard to read, and says something unexpected where both change sign.
-    products = sum(np.count_nonzero(sketch.shifts[list(set(term))]) > 1 for term in sketch.terms)
-    inner = np.count_nonzero(sketch.shifts[sketch.variables]) + sum(
-        count_parts(extra) // 3 for extra in extras
-    )
-    return len(sketch.terms) + int(inner + products)
+    shifts = sketch.shifts if is_rounded else 0 * sketch.shifts
+    products = sum(np.count_nonzero(shifts[list(set(term))]) > 1 for term in sketch.terms)
+    inner = np.count_nonzero(shifts[sketch.variables]) + sum(count_parts(extra) // 3 for extra in extras)
+    degrees = sum(max(len(term) - 2, 0) for term in sketch.terms)
+    return len(sketch.terms) + int(inner + products) + degrees
 
 
 def _name_expression(expression: Expression) -> str:
@@ -268,25 +290,45 @@ def phrase_expression(expression: Expression, space: Space, target: str) -> Form
     )
 
 
+def _solve(term: Expression, is_above: bool, limit: float) -> Comparison | bool:
+    """One term against a limit, as a limit on what is inside the term. It may also always hold, or never."""
+    match term:
+        case Call("is" | "step" | "isnan") if not 0 <= limit < 1:
+            return is_above == (limit < 0)
+        case Call("max", (_, Number(0))) if limit < 0:
+            return is_above
+        case Call("step", (inner,)):
+            return _solve(inner, is_above, 0.0)
+        case Call("max", (inner, Number(0))):
+            return _solve(inner, is_above, limit)
+        case Call("log", (inner,)) if limit < 700:
+            return _solve(inner, is_above, math.exp(limit))
+        case Call("add", (inner, Number(value)) | (Number(value), inner)):
+            return _solve(inner, is_above, limit - value)
+        case Call("multiply", (Number(value), inner)) if value:
+            return _solve(inner, is_above == (value > 0), limit / value)
+    return Comparison(term, is_above, Number(to_digits(limit, 4)))
+
+
 def phrase_logit(logit: Expression, space: Space, label: str) -> Formula:
     """A rule from a score that is written already: its terms against its constant, or one term against a
     limit."""
     terms, parts = count_terms(logit), [part for part in _list_addends(logit) if not isinstance(part, Number)]
     constant = sum(part.value for part in _list_addends(logit) if isinstance(part, Number))
     comparison = Comparison(add(parts), True, Number(0.0 - constant))
+    limit = None
     match parts:
         case []:
             return replace(phrase_constant(label, holds=constant > 0), logit=logit)
         case [Call("multiply", (Number(factor), *rest))]:
-            comparison = Comparison(multiply(rest), factor > 0, Number(to_digits(-constant / factor, 3)))
-            logit = scale(abs(factor), comparison.margin)
-    formula = _phrase_comparisons([comparison], space, label, "and")
-    if isinstance(left := comparison.left, Call) and left.operation == "is":
-        # A test of a category is 0 or 1, and reads better as the test itself.
-        holds = [(value > comparison.right.value) == comparison.is_above for value in (0, 1)]  # type: ignore[union-attr]
-        if holds[0] == holds[1]:
-            return replace(phrase_constant(label, holds=holds[0]), logit=logit)
-        word = "when" if holds[1] else "unless"
+            limit = _solve(multiply(rest), factor > 0, -constant / factor)
+        case [part]:
+            limit = _solve(part, True, -constant)
+    if isinstance(limit, bool):
+        return replace(phrase_constant(label, holds=limit), logit=logit)
+    formula = _phrase_comparisons([limit or comparison], space, label, "and")
+    if limit and isinstance(left := limit.left, Call) and left.operation == "is":
+        word = "when" if limit.is_above else "unless"
         latex = rf"{escape_latex(label)}\text{{ {word} }}{write(left, LATEX)}"
         formula = replace(formula, text=f"{label} {word} {write(left)}", latex=latex)
     size = max(terms, (count_parts(logit) + 1) // 3)
@@ -327,7 +369,7 @@ def phrase_number(sketch: Sketch, space: Space, target: str) -> Formula:
     return Formula(
         form,
         len(sketch.terms) or 1,
-        _measure_size(sketch, space),
+        measure_size(sketch, space),
         plain.right,
         replace(plain, label=text),
         *wording,
@@ -345,7 +387,7 @@ def _phrase_comparisons(
 ) -> Formula:
     """`label` applies where all the comparisons hold, or if `word` is "or", where any does."""
     if not centered:
-        moved = [Comparison(_center(c.left, space), c.is_above, _center(c.right, space)) for c in plain]
+        moved = [_center_comparison(comparison, space) for comparison in plain]
         centered = moved if space.origin.any() else plain
     expression = nest("max" if word == "or" else "min", [comparison.margin for comparison in plain])
     equation = ", ".join(comparison.write(TEXT, "=") for comparison in centered)
@@ -377,7 +419,7 @@ def phrase_rule(sketches: Sequence[Sketch], space: Space, label: str, *, is_eith
         _phrase_comparisons(plain, space, label, word, centered),
         form=forms.pop() if len(plain) == 1 else f"several {several}",
         terms=sum(len(sketch.terms) for sketch in sketches),
-        size=sum(_measure_size(sketch, space) for sketch in sketches),
+        size=sum(measure_size(sketch, space) for sketch in sketches),
     )
     if len(sketches) > 1 or not (times := _find_multiple(sketches[0], space)):
         return formula
@@ -387,13 +429,13 @@ def phrase_rule(sketches: Sequence[Sketch], space: Space, label: str, *, is_eith
     )
 
 
-def phrase_scores(sketches: Sequence[Sketch], space: Space, labels: Sequence[str]) -> list[Formula]:
+def phrase_scores(scores: list[Expression], labels: Sequence[str]) -> list[Formula]:
     """A formula for each class, where comparing it with every rival in turn would run too long."""
-    scores, formulas = [express(sketch, space) for sketch in sketches], []
+    formulas = []
     for index, (label, score) in enumerate(zip(labels, scores, strict=True)):
         best = nest("max", scores[:index] + scores[index + 1 :])
         text, latex, lead = write(score), write(score, LATEX), f"{label} when its score is the highest:"
-        curve, size = Curve(score, best, f"edge of {label}"), len(sketches[index].terms)
+        curve, size = Curve(score, best, f"edge of {label}"), count_terms(score)
         wording = (f"{lead} {text}", rf"{escape_latex(lead)}\ {latex}", text, latex)
         formulas.append(
             replace(Formula("highest score", size, size, curve.difference, curve, *wording), score=score)

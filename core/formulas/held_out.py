@@ -12,18 +12,18 @@ from .digits import to_digits
 from .formatting import Formula
 from .search.finding import Rows
 from .search.regression import leave_out, regress
+from .search.targets import Target
 
 
-def with_guesses(formula: Formula, guesses: Array, rows: Rows) -> Formula:
+def with_guesses(formula: Formula, guesses: Array, tested: Target) -> Formula:
     """With the error of `guesses`, which are its values or logits on the tested rows."""
-    tested = rows.tested
     loss = float(np.nan_to_num(tested.measure_losses(guesses), nan=math.inf, posinf=math.inf).mean())
     error = float(np.mean((guesses > 0) != (tested.wanted > 0))) if tested.is_sides else math.sqrt(loss)
-    return replace(formula, error=error, loss=loss) if rows.can_test and math.isfinite(loss) else formula
+    return replace(formula, error=error, loss=loss) if math.isfinite(loss) else formula
 
 
-def measure_error(formula: Formula, rows: Rows) -> tuple[Formula, Array]:
-    """For a formula that came from a model: its error, and its guesses, had its terms been fitted without
+def measure_error(formula: Formula, rows: Rows) -> Formula:
+    """For a formula that came from a model: its error, had its terms been fitted without
     each row.
 
     A rule gets its `logit` too, by scaling it to suit the rows.
@@ -39,7 +39,7 @@ def measure_error(formula: Formula, rows: Rows) -> tuple[Formula, Array]:
     guesses = leave_out(lines[: len(table)] * table.linearize(values)[0], values, table, rows.groups)[
         rows.is_tested
     ]
-    return with_guesses(formula, guesses, rows), guesses
+    return with_guesses(formula, guesses, rows.tested) if rows.can_test else replace(formula, error=None)
 
 
 def _list_terms(expression: Expression) -> Iterator[Expression]:

@@ -111,12 +111,14 @@ def read_formula(
     against: Predictor | None = None,
     bumps: Sequence[Expression] = (),
     evidence: Samples | None = None,
+    is_foreign: bool = False,
     is_quick: bool = False,
 ) -> Readout:
     """Formulas for `model`: read from its weights, fitted to its answers, or fitted to the rows `evidence`.
 
     Those are by default all the `samples`. x and y start at `origin`. Agreement is measured `against` another
-    model if one is given, and if that is `model` grown by `bumps`, each formula gains them. `is_quick` gives
+    model if one is given, and if that is `model` grown by `bumps`, each formula gains them. A model that
+    `is_foreign` was trained elsewhere, and only its own answers are described. `is_quick` gives
     the same recommended formulas, and may leave out the other choices.
     """
     names = [*roles.classes, "the other class", "the other class"]
@@ -145,7 +147,9 @@ def read_formula(
                 progress((done + share) / len(labels), doing)
 
             report(0.0, f"Reading the formula for {label}")
-            chooser = Chooser(bench, evidence or samples, index, lead, exact[done] if exact else None, report)
+            chooser = Chooser(
+                bench, evidence or samples, index, lead, exact[done] if exact else None, is_foreign, report
+            )
             recommended, choices = chooser.choose(is_quick=is_quick)
             place = choices.index(recommended)
             if against is not None:
@@ -211,12 +215,12 @@ def _describe(
         lines.append(f"In whole numbers: {whole}")
     for at, name in enumerate(space.inputs):
         if bench.model.encoder[at].kind == "date" and name in find_variables(formula.expression):
-            day = round(_find_shift(formula.expression, name) or space.low[at] + space.origin[at])
-            lines.append(
-                f"{name} counts days since 1970-01-01: {day} is {bench.model.encoder[at].spell(day)}."
-            )
+            day = _find_shift(formula.expression, name)
+            start = bench.model.encoder[at].spell(day)
+            lines.append(f"{write(shifted(name, day))} is the number of days since {start}.")
     source = "Fitted to the table" if formula.source == "table" else "Fitted to the model's answers"
-    source = "Exact: read from the weights, then rounded" if formula.exact else source
+    own = "the model's own formula, rounded" if bench.is_formula else "read from the weights, then rounded"
+    source = f"Exact: {own}" if formula.exact else source
     agreement = format_agreement(formula.agreement, is_number=is_number)
     lines.append(f"{source} ({formula.form}). Agreement on and near the rows: {agreement}.")
     if formula.source == "table" and formula.error is not None:

@@ -14,6 +14,7 @@ from ..settings import Settings
 
 _MOST_ROWS = 3_000
 _SPARE = 2
+_CLOSE = 1e-8  # of the variance: what is left below this is most likely the table's rounding
 
 
 def choose_terms(
@@ -25,10 +26,14 @@ def choose_terms(
     settings, terms = replace(settings, optimizer="auto", budget=0), 1 + _SPARE
     while True:
         watch = watch_by(progress, f"Trying power:{terms}", terms / (limits.POWER_TERMS + 1), 0.1)
-        model = fit(PowerSum.of(inputs, terms), samples, settings, watch=watch).model
+        run = fit(PowerSum.of(inputs, terms), samples, settings, watch=watch)
+        model = run.model
         assert isinstance(model, PowerSum)
         used = max(1, int(np.count_nonzero(model.terms[:, 0])))
-        is_exact = np.allclose(model.predict(samples.inputs), samples.targets, rtol=1e-10, atol=0)
-        if used < terms or is_exact or terms == limits.POWER_TERMS:
+        if (
+            used < terms
+            or (run.stop == "goal" and run.mse < _CLOSE * samples.targets.var())
+            or terms == limits.POWER_TERMS
+        ):
             return used
         terms = min(terms + _SPARE, limits.POWER_TERMS)

@@ -10,7 +10,6 @@ from .writing import rebalance
 
 _LEVELS = 5  # of size: a formula of ten terms grows no further
 _EXACT_MISFIT = -1e9
-_TRUSTED_ROWS = 10  # an unfinished formula's errors aren't noise, so they count as if from only so many rows
 
 
 @dataclass(eq=False)
@@ -33,9 +32,9 @@ class Candidate:
     def score(self) -> float:
         return self.misfit + self.price
 
-    @property
-    def promise(self) -> float:
-        return self.misfit * min(1.0, _TRUSTED_ROWS / len(self.fit.target)) + self.price
+    def measure_promise(self, trusted: int) -> float:
+        """An unfinished formula's errors aren't noise, so they count as if from only `trusted` rows."""
+        return self.misfit * min(1.0, trusted / len(self.fit.target)) + self.price
 
 
 class Beam:
@@ -68,7 +67,7 @@ class Beam:
         for fit in filter(None, fits):
             candidate = Candidate.of(fit, is_simple=False, is_floor_open=self._is_floor_open)
             batch.append(self._simplify(candidate) if fit.is_exact else candidate)
-            if self.is_done:
+            if self.is_done and self.best and len(self.best.fit.form.nodes) == 1:
                 return
         for place, candidate in enumerate(sorted(batch, key=lambda candidate: candidate.score)):
             may_win = not self.best or candidate.score - candidate.price / 2 < self.best.score
@@ -89,11 +88,11 @@ class Beam:
                 self.best, self.grown_at_best = candidate, self.grown if is_news else self.grown_at_best
         return candidate
 
-    def dive(self, levels: int = _LEVELS) -> Iterator[Fit]:
+    def dive(self, levels: int = _LEVELS, trusted: int = 10) -> Iterator[Fit]:
         """The most promising formula of each size in turn, to be grown. What is offered meanwhile counts."""
         for waiting in self._waiting[:levels]:
             while waiting and not self.is_done:
-                candidate = min(waiting, key=lambda candidate: candidate.promise)
+                candidate = min(waiting, key=lambda candidate: candidate.measure_promise(trusted))
                 waiting.remove(candidate)
                 candidate = candidate if candidate.is_simple else self._simplify(candidate)
                 key = round(200 * math.log(candidate.fit.cost + 1e-300)), len(candidate.fit.form.owners)

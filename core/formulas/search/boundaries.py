@@ -60,7 +60,12 @@ def select_polynomials(
         return (monomials[gains.argmax()], lines[gains.argmax()]) if gains.any() else None
 
     starts, most = measure_monomials(points, start), len(start) + _MOST_CURVED
-    return list(select_terms(target, starts, 1, most, offer if curved else None).values())
+    # Those of low degree stay on the list even where one of higher degree and the same size is a little
+    # closer.
+    rounds = (
+        select_terms(target, starts, 1, most, source) for source in ((None, offer) if curved else (None,))
+    )
+    return list({frozenset(found.keys): found for sums in rounds for found in sums.values()}.values())
 
 
 def find_bends(inputs: Sequence[Expression], target: Target) -> Iterator[Expression]:

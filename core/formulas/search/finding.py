@@ -26,11 +26,13 @@ MOST_TERMS = 12
 
 _LEAST_ROWS, _LEAST_CLASS_ROWS = 5, 30  # for a search on the table, and for errors on rows left out
 _FOLDS = 5
+_SHRINKAGE = 1.0  # a term seldom moves a logit by much more than 1 for each of its standard deviations
+_FEW_CELLS = 20  # combinations of inputs: so few repeat without being copies
 _ENOUGH_TESTED = 400  # rows: no further fold is run once so many have been left out
 _MOST_SELECTING = 4_000
 _MOST_ROWS = 20_000
 # Budgets of arithmetic, in about nanoseconds. The more a table looks like a law, the longer the search.
-_GLANCE, _LOOK, _SEARCH = 0.06e9, 0.25e9, 3e9
+_GLANCE, _LOOK, SEARCH = 0.05e9, 0.2e9, 3e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,7 @@ class Found:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """A table's rows in an order that doesn't depend on its own. Those with the same inputs share a group."""
+    """A table's rows in an order that doesn't depend on its own. Copies of a row share a group."""
 
     table: Target
     groups: Array
@@ -75,7 +77,11 @@ class Rows:
         random, filled = np.random.default_rng(0), encoder.fill(samples.inputs)
         shares = (filled - filled.min(axis=0)) / (np.ptp(filled, axis=0) + 1e-300)
         distinct, groups = np.unique((shares * random.random(len(inputs))).sum(axis=1), return_inverse=True)
-        groups = random.permutation(len(distinct))[groups]
+        pairs, by_pair = np.unique(np.column_stack([groups, samples.targets]), axis=0, return_inverse=True)
+        if len(distinct) < _FEW_CELLS or len(pairs) > 1.2 * len(distinct):
+            # Rows that share their inputs, but not their target, were measured apart. Copies never differ.
+            groups = np.argsort(np.argsort(by_pair.ravel(), kind="stable"))
+        groups = random.permutation(groups.max() + 1)[groups]
         order = np.lexsort((samples.targets, groups))[:_MOST_ROWS]
         wanted = np.where(samples.targets == chosen, 1.0, -1.0) if samples.classes else samples.targets
         columns = dict(zip(inputs, np.ascontiguousarray(samples.inputs[order].T), strict=True))
@@ -127,24 +133,25 @@ def find_formulas(
     encoder: Encoder,
     chosen: int = 1,
     progress: Progress = ignore_progress,
+    budget: float = SEARCH,
 ) -> Findings:
     """Formulas for a numeric target, or for the class `chosen` against the rest. It takes one row or more."""
 
     def search() -> Findings:
         rows = Rows.of(samples, inputs, encoder, chosen)
-        rows.table.meter.budget, rows.table.meter.progress = _SEARCH, progress
+        rows.table.meter.budget, rows.table.meter.progress = budget, progress
         with np.errstate(all="ignore"), limit_threads():
             findings = _search(inputs, encoder, rows)
         rows.table.meter.progress = ignore_progress  # What is remembered mustn't hold on to the caller.
         return findings
 
     which = chosen if samples.classes else None
-    return remember(("formulas", samples.digest, tuple(inputs), encoder, which), search)
+    return remember(("formulas", samples.digest, tuple(inputs), encoder, which, budget), search)
 
 
 def _search(inputs: Sequence[str], encoder: Encoder, rows: Rows) -> Findings:
     table, laws = rows.table, []
-    for candidate in [] if table.is_sides else find_laws(inputs, encoder, table):
+    for candidate in [] if table.is_sides else _find_laws(inputs, encoder, table):
         # A law that has no value on one of all the rows is left out.
         if fit := fit_form(candidate.fit.form, replace(table, floor=candidate.floor), 2):
             guesses = leave_out(fit.jacobian(fit.form.free), fit.values, fit.target, rows.groups)
@@ -155,7 +162,7 @@ def _search(inputs: Sequence[str], encoder: Encoder, rows: Rows) -> Findings:
     return replace(findings, recommended=_recommend(findings, laws[0] if laws else None))
 
 
-def find_laws(inputs: Sequence[str], encoder: Encoder, table: Target) -> list[Candidate]:
+def _find_laws(inputs: Sequence[str], encoder: Encoder, table: Target) -> list[Candidate]:
     """Laws in the columns that are numbers without blanks, the best first."""
     names = [
         name for at, name in enumerate(inputs) if not encoder[at].takes_blanks and np.ptp(table.columns[name])
@@ -171,14 +178,23 @@ def find_laws(inputs: Sequence[str], encoder: Encoder, table: Target) -> list[Ca
         if beam.best is None:
             return False
         left = beam.best.fit.cost / beam.best.fit.target.spread
-        if left < (1e-3 if len(table) >= 50 else 1e-6) or (is_computed and left < 0.1):
-            budget = _SEARCH
-        elif is_computed or (left < 0.05 and len(table) >= 50):
-            budget = 4 * _LOOK if is_computed else _LOOK
+        is_promising = is_computed and not beam.is_exact and _has_pattern(beam.best.fit)
+        # A few rows can be met closely by chance.
+        doubt = 1.0 if len(table) >= 50 else 1e-3
+        if left < 1e-3 * doubt or (is_promising and left < 0.1):
+            budget = SEARCH
+        elif is_promising or left < 0.05 * doubt:
+            budget = 5 * _LOOK if is_promising else _LOOK
         else:
-            budget = _GLANCE if len(names) == len(inputs) <= 5 else 0.0
+            budget = _GLANCE if len(names) == len(inputs) <= 5 or is_computed else 0.0
         # The longer the best formula, the likelier that it only imitates a shorter one.
-        patience = beam.best.price / 25 if beam.is_exact else 2 + (beam.best.price / 30) ** 2
+        patience = (
+            beam.best.price / 25
+            if beam.is_exact
+            else math.inf
+            if is_promising
+            else 2 + (beam.best.price / 30) ** 2
+        )
         return (
             table.meter.work < min(budget, table.meter.budget) and beam.grown - beam.grown_at_best < patience
         )
@@ -186,9 +202,16 @@ def find_laws(inputs: Sequence[str], encoder: Encoder, table: Target) -> list[Ca
     return search_laws([Variable(name) for name in names], table, is_worthwhile)
 
 
+def _has_pattern(fit: Fit) -> bool:
+    """Whether neighboring rows have like errors, which noise would not give them."""
+    residuals = fit.target.linearize(fit.values)[1]
+    ranks = residuals.argsort().argsort()
+    return bool(np.corrcoef(ranks, ranks[fit.target.neighbors])[0, 1] > 4 / math.sqrt(len(ranks)))
+
+
 def _find_sums(features: Features, rows: Rows, most: int) -> list[Found]:
     """The best sum of each size. Each fold chooses its own terms, so that the errors include that choice."""
-    table, places = rows.table, rows.groups % _FOLDS
+    table, places = replace(rows.table, ridge=_SHRINKAGE), rows.groups % _FOLDS
     values, guesses = features.measure(table), np.zeros((most + 1, len(table)))
 
     def select(which: Array) -> dict[int, Sum[Product]]:

@@ -12,17 +12,27 @@ from ...expressions.tree import Expression
 from ...shared_types import Array
 
 ROOT = 0
+DENOMINATORS = np.array([1.0, 2.0, 3.0, 4.0, 10.0])
 FUNCTIONS: dict[str, tuple[Callable[[Array], Array], Callable[[Array, Array], Any]]] = {
     "sum": (lambda u: u, lambda u, value: 1.0),
     "exp": (np.exp, lambda u, value: value),
     "log": (np.log, lambda u, value: 1 / u),
     "sin": (np.sin, lambda u, value: np.cos(u)),
     "cos": (np.cos, lambda u, value: -np.sin(u)),
+    "cosh": (np.cosh, lambda u, value: np.sinh(u)),
+    "sinh": (np.sinh, lambda u, value: np.cosh(u)),
     "tanh": (np.tanh, lambda u, value: 1 - value * value),
     "asin": (np.arcsin, lambda u, value: (1 - u * u) ** -0.5),
     "atan": (np.arctan, lambda u, value: 1 / (1 + u * u)),
 }
 """What a node can apply to its sum: the value, and the slope."""
+
+
+def find_round(numbers: Array) -> Array:
+    """Whether each number is a fraction with each of the denominators, along a new last axis."""
+    multiples = numbers[..., None] * DENOMINATORS
+    is_round: Array = np.abs(multiples - np.round(multiples)) <= 1e-13 * np.abs(multiples)
+    return is_round
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,14 +149,16 @@ class Form:
                 if function == "exp" and (constants := terms[~numbers[terms, 1:].any(axis=1)]).size:
                     numbers[users, 0] *= np.exp(exponents * numbers[constants, 0].sum())
                     numbers[constants, 0] = 0.0
-                if function == "exp" and len(users) == 1:
-                    numbers[terms, 0] *= exponents
+                if function == "exp" and len(set(exponents.tolist())) == 1:
+                    numbers[terms, 0] *= exponents[0]
                     free[terms, 0] = True
                     numbers[users, node], free[users, node] = 1.0, False
                 continue
             numbers[users, 0] *= abs(factor) ** exponents * (signs if factor < 0 else 1.0)
             numbers[users, node], free[users, node] = 0.0, False
         odd &= numbers != 0
+        # A product of two round exponents needn't be round.
+        free[:, 1:] |= ~(find_round(numbers).any(axis=-1) | form.locked)[:, 1:]
         firsts: dict[tuple[float, ...], int] = {}
         for term in np.flatnonzero(~form.locked[:, 0]).tolist():
             first = firsts.setdefault((form.owners[term], *numbers[term, 1:], *odd[term, 1:]), term)

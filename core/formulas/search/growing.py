@@ -11,7 +11,7 @@ import numpy as np
 from ...shared_types import Array
 from .forms import ROOT, Form
 from .pools import Stock, rate_terms
-from .regression import Fit, solve
+from .regression import Fit, fit_form, solve
 from .shapes import Shape, Shapes, list_shapes
 from .simplifying import loosen
 from .targets import Target
@@ -83,6 +83,7 @@ class Growth:
         sites = [term for term in effects if form.powers(term) and (len(root) > 1 or term not in root)]
         yield from self._add_factors(loose, {term: effects[term] for term in sites[-4:]}, basis, residuals)
         yield from self.add_shapes(fit)
+        yield from self._replace_node(fit)
 
     def _grow_product(self, fit: Fit, count: int) -> Iterator[Form]:
         """A product is a sum in logarithms, so there a factor is found however much it changes."""
@@ -166,11 +167,41 @@ class Growth:
         found = [
             (term, *best)
             for term, effect in effects.items()
-            for best in self._scan(fit, effect, basis, residuals, 1, "term")[:4]
+            for best in self._scan(fit, effect, basis, residuals, 2, "term")[:4]
         ]
         for term, _, shape, form, index, _ in sorted(found, key=lambda entry: entry[1])[:4]:
             form, node = shape.build(form, index)
             yield form.with_term(ROOT, 0.0, ({} if term is None else form.powers(term)) | {node: 1.0})
+
+    def _replace_node(self, fit: Fit) -> Iterator[Form]:
+        """Another function in place of one in the root. The terms around it may be right though it is not."""
+        form, root = fit.form, fit.form.nodes[ROOT]
+        for node in [node for node in form.nodes if node and form.numbers[root, node].any()][-2:]:
+            users, bare = root[form.numbers[root, node] != 0].tolist(), form
+            for term in users:
+                bare = bare.with_power(term, node, 0.0, free=False, odd=False)
+            bare = bare.keeping(np.isin(bare.owners, list(bare.nodes)))
+            if len(root) == 1:
+                if len(form.nodes) > 2 and (rest := fit_form(self.loosen(bare, fit.target), fit.target, 3)):
+                    yield from self._grow_product(rest, 3)
+                continue
+            rest = fit_form(bare, fit.target, 0)
+            if rest is None:
+                continue
+            roots, residuals = fit.target.linearize(rest.values)
+            factors = fit.circuit.numbers[users, 0].dot(fit.circuit.terms[users])
+            factors = factors / np.abs(fit.circuit.values[node]) ** form.numbers[users[0], node]
+            factors *= np.sign(fit.circuit.values[node]) if form.odd[users[0], node] else 1.0
+            basis = solve(rest.jacobian(bare.free), residuals)[1]
+            if np.isfinite(factors).all():
+                for _, shape, grown, index, _ in self._scan(
+                    rest, roots * factors, basis, residuals, 2, "term"
+                )[:3]:
+                    grown, new = shape.build(grown, index)
+                    for term in users:
+                        powers = {base: e for base, e in form.powers(term).items() if base != node}
+                        grown = grown.with_term(ROOT, 0.0, powers | {new: 1.0})
+                    yield grown
 
     def _scan(
         self, fit: Fit, multiplier: Array, basis: Array, residuals: Array, count: int, use: str

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from .forms import ROOT, Form
 from .growing import Growth
 from .pools import Stock
 from .regression import Fit, fit_form
-from .seeds import list_first, list_ratios, list_sums
+from .seeds import list_first, list_power_sums, list_ratios, list_sums
 from .simplifying import is_sensible, judge, round_exponents, simplify
 from .targets import Target
 from .writing import rebalance
@@ -30,9 +31,18 @@ def _grow(growth: Growth, parent: Fit) -> Iterator[Fit | None]:
             fits.append(fit)
             yield fit
             yield round_exponents(fit)
+    # In noise, a bracket's exponent and the numbers inside it stand in for each other. Try the usual ones.
+    for fit in [fit for fit in fits if fit.form.bases[-1] == "sum" and fit.form.free[:, -1].any()][:2]:
+        term = int(fit.form.free[:, -1].argmax())
+        for size in (1.0, 2.0, 0.5):
+            exponent = math.copysign(size, fit.form.numbers[term, -1])
+            if held := fit_form(
+                fit.form.with_power(term, -1, exponent, free=False, odd=size == 1), fit.target, 8, 0.05
+            ):
+                yield round_exponents(held) or held
     for fit in sorted(fits, key=lambda fit: fit.cost)[:3]:
         terms = np.flatnonzero(fit.form.numbers[:, 1:].any(axis=1) | (fit.form.owners == ROOT))
-        if loose := fit_form(growth.loosen(fit.form, fit.target, terms), fit.target, 25, 0.03):
+        if loose := fit_form(growth.loosen(fit.form, fit.target, terms), fit.target, 40, 0.03):
             yield loose
             yield round_exponents(loose)
 
@@ -47,16 +57,20 @@ def search_laws(
     growth = Growth(Stock(inputs, target))
 
     def list_parents() -> Iterator[Fit]:
+        if not beam.is_done:
+            beam.offer(list_power_sums(blank, growth.stock, target))
         yield from beam.dive(1)
         yield from beam.dive(2)
         if not beam.is_done:
             beam.offer(list_sums(blank, growth.stock, target))
         if not beam.is_done:
             beam.offer(list_ratios(blank, inputs, target))
-        while True:
+        # Most laws are short, and a long formula is slow to grow. The way to one may lead through a formula
+        # that is close, or through one that is plain.
+        for levels, trusted in cycle(((3, 10), (3, 3), (4, 10), (2, 3), (3, 5), (5, 10))):
             grown = beam.grown
-            yield from beam.dive()
-            if beam.grown == grown:
+            yield from beam.dive(levels, trusted)
+            if beam.grown == grown and levels == 5:
                 return
 
     for parent in list_parents() if is_worthwhile(beam) else ():
@@ -69,7 +83,8 @@ def search_laws(
 def _finish(beam: Beam, table: Target, growth: Growth) -> list[Candidate]:
     """Fit the best finds, and the best of each smaller price, to more rows, where a snap may no longer
     hold."""
-    finds = sorted(beam.finds, key=lambda candidate: candidate.score)
+    distinct = {round(candidate.score, 1): candidate for candidate in beam.finds}
+    finds = sorted(distinct.values(), key=lambda candidate: candidate.score)
     chosen, lowest = finds[: 1 if beam.is_exact else 3], math.inf
     for candidate in finds:
         if (cost := candidate.price) < 0.8 * lowest:
@@ -79,7 +94,13 @@ def _finish(beam: Beam, table: Target, growth: Growth) -> list[Candidate]:
         table.meter.report("Refining the formulas")
         target = replace(table, floor=candidate.floor)
         fit = fit_form(candidate.fit.form, target, 30, 0.1 / len(table))
-        if fit and not fit.is_exact and candidate in finds[:3] and not beam.is_exact:
+        if (
+            fit
+            and not fit.is_exact
+            and candidate in finds[:3]
+            and not beam.is_exact
+            and len(table) > _SEARCH_ROWS
+        ):
             loose = fit_form(growth.loosen(fit.form, target), target, 30, 0.1 / len(table))
             fits = [rebalance(simplify(start)) for start in (fit, loose) if start]
             fit = min(filter(is_sensible, fits), key=judge, default=fit)

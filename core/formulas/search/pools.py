@@ -121,7 +121,7 @@ class Stock:
         extras = [(call(wave, angle), 1.0) for angle in angles for wave in ("sin", "cos")]
         extras += [(logarithm, 1.0) for logarithm in self._logarithms]
         extras += [(difference, 2.0) for difference in self._differences]
-        return self._cross(list_monomials(self._kinds, 1_200, len(_EXPONENTS)), extras, 2_400, 5)
+        return self._cross(list_monomials(self._kinds, 1_200, len(_EXPONENTS)), extras, 2_400, 6)
 
     @cached_property
     def indices(self) -> Pool:
@@ -172,4 +172,6 @@ class Stock:
         # Along the right index, neighbors have nearly the same residual, whatever the function.
         ratios = (residuals * multiplier / (multiplier**2 + 0.01 * np.mean(multiplier**2)))[orders]
         roughness = np.abs(np.diff(ratios, axis=1)).sum(axis=1)
-        return np.argsort(np.log(left) + 0.02 * self.indices.oddities), np.argsort(roughness)
+        return np.argsort(np.log(left) + 0.02 * self.indices.oddities), np.argsort(
+            roughness * (1 + 1e-3 * self.indices.oddities)
+        )

@@ -10,17 +10,17 @@ from ...expressions.tree import Variable
 from ...models.power_sum import PowerSum
 from ...shared_types import Array
 from .beam import Beam
-from .forms import ROOT, Form
+from .forms import ROOT, Form, find_round
 from .growing import fit_product, list_factors
 from .pools import Stock, rate_terms
 from .regression import Fit, fit_form, solve
 from .seeds import list_polynomial_sums, select_from
-from .simplifying import judge, loosen, round_exponents, shorten, simplify
-from .targets import EXACT, Target
+from .simplifying import NEARLY_EXACT, judge, loosen, round_exponents, shorten, simplify
+from .targets import Target
 
 _SEARCH_ROWS = 400
 _MOST_CELLS = 2_000_000
-_MOST_WORK = 1.5e9
+_MOST_WORK = 0.4e9
 _FEW_INPUTS = 6  # with more, only those that are in a term may change their exponents
 
 
@@ -31,7 +31,7 @@ def _tabulate(values: Array, width: int) -> Array:
 
 
 def _build_form(inputs: tuple[str, ...], numbers: Array, locked: Array) -> Form:
-    free = ~locked & ((numbers * 12 % 1 != 0) | (np.arange(numbers.shape[1]) == 0))
+    free = ~locked & (~find_round(numbers).any(axis=-1) | (np.arange(numbers.shape[1]) == 0))
     odd = (numbers % 2 == 1) & (np.arange(numbers.shape[1]) > 0)
     return Form(("sum", *map(Variable, inputs)), np.full(len(numbers), ROOT), numbers, free, odd, locked)
 
@@ -85,7 +85,8 @@ class PowerSearch:
         # Simplicity never excuses a fit that is plainly worse. On rows that follow no power law, many odd
         # terms together make a good curve. With few rows to spare, though, a small variance may be luck.
         spares = [max(len(self.target) - int(fit.form.free.sum()), 1e-9) for fit in (best, closest)]
-        if best.cost / spares[0] > closest.cost / spares[1] * (1.5 + (10 / spares[1]) ** 2) + EXACT:
+        is_law = best.cost < NEARLY_EXACT * self.target.spread
+        if not is_law and best.cost / spares[0] > closest.cost / spares[1] * (1.5 + (10 / spares[1]) ** 2):
             yield self._build(fit_form(closest.form, self.table, 0) or closest), True
             return
         # A snap that looked harmless on a sample needn't be, so the best is also tried with its exponents

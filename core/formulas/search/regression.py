@@ -183,8 +183,9 @@ def regress(lines: Array, target: Target, start: Array | None = None, steps: int
         return residuals, lines * roots
 
     start = np.zeros(len(lines)) if start is None else start * units
+    penalized = lines.var(axis=1) + _RIDGE
     coefficients: Array = (
-        _Cost(measure, slopes, np.ones(len(lines))).descend(start, _RIDGE, steps, 2e-3) / units
+        _Cost(measure, slopes, penalized).descend(start, target.ridge + _RIDGE, steps, 2e-3) / units
     )
     return coefficients
 

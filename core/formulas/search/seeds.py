@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, islice
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from .growing import fit_product, list_factors
 from .pools import Pool, Stock, rate_terms
 from .regression import Fit, decompose, fit_form, solve
 from .selecting import Sum, select_terms
+from .simplifying import loosen
 from .targets import Target
 
 _MOST_MONOMIALS = 70
@@ -61,7 +62,7 @@ def _build_sum(form: Form, pool: Pool, keys: Iterable[int]) -> Form:
 
 
 def list_first(blank: Form, inputs: Sequence[Expression], target: Target) -> Iterator[Fit | None]:
-    """A constant, a product of powers and a line."""
+    """A constant, a product of powers, a line, its exponential, and for an input or two a ratio of lines."""
     constant = blank.with_term(ROOT, 1.0, {})
     yield fit_form(constant, target)
     relative = replace(target, floor=target.floors[-1])
@@ -69,6 +70,25 @@ def list_first(blank: Form, inputs: Sequence[Expression], target: Target) -> Ite
     for base in range(1, len(inputs) + 1):
         constant = constant.with_term(ROOT, 1.0, {base: 1.0})
     yield fit_form(constant, target)
+    if target.wanted.min() > 0 and (
+        line := fit_form(constant, replace(target, wanted=np.log(target.wanted)))
+    ):
+        yield fit_form(line.form.wrap("exp").tidy(), relative)
+    if len(inputs) <= 2:
+        yield from islice(list_ratios(blank, inputs, target), 1)
+
+
+def list_power_sums(blank: Form, stock: Stock, target: Target) -> Iterator[Fit | None]:
+    """A polynomial and a sum of monomials, if either is exact. Others come later, with more to choose
+    from."""
+    if len(stock.inputs) > 4:
+        return
+    pool, sums = list_polynomial_sums(stock.inputs, target)
+    fits = [fit_form(_build_sum(blank, pool, pick_size(sums, 10).keys), target)]
+    for found in list(select_from(stock.monomials, target, min(6, len(target) // 3)).values())[2:5]:
+        form = _build_sum(blank, stock.monomials, found.keys)
+        fits.append(fit_form(loosen(form, target, np.ones_like(form.free)), target, 25, 0.05))
+    yield from (fit for fit in fits if fit and fit.is_exact)
 
 
 def list_sums(blank: Form, stock: Stock, target: Target) -> Iterator[Fit | None]:

@@ -65,8 +65,6 @@ def select_terms(
             yield current, is_record
 
     current, _ = fit(tuple(start), np.array(list(start.values())).reshape(-1, len(target)), None)
-    for _ in shrink(current) if offer else ():
-        pass
     for _ in range(2 * most if offer else 0):
         if len(current.keys) >= most or current.cost <= EXACT:
             break

@@ -98,7 +98,7 @@ def list_shapes(index: Array, *, is_input: bool) -> Shapes:
         offer("log", exponent, signed, 1.0)
         if exponent == 2:
             continue
-        for function in ("tanh", "atan", "asin"):
+        for function in ("tanh", "atan", "asin", "cosh", "sinh"):
             offer(function, exponent, rates)
         step = 0.6 / float(np.abs(raised).mean() + raised.std())
         waves = np.concatenate([_USUAL_RATES, step * np.arange(1, min(len(index) // 4, 50) + 1)])

@@ -13,17 +13,17 @@ import numpy as np
 from ...expressions.tree import Variable
 from ...shared_types import Array
 from ..digits import find_divisor, propose, to_digits
-from .forms import ROOT, Form
+from .forms import DENOMINATORS, ROOT, Form, find_round
 from .regression import Circuit, Fit, Slack, fit_form
 from .targets import EXACT, Target
 
-_DENOMINATORS = np.array([1.0, 2.0, 3.0, 4.0, 10.0])
 _TERM = 6.0
-_NODES = {"sum": 2.0, "exp": 4.0, "log": 6.0, "tanh": 9.0, "sin": 9.0, "cos": 9.0, "asin": 12.0, "atan": 12.0}
+_NODES = {"sum": 2.0, "exp": 4.0, "log": 6.0, "tanh": 9.0, "sin": 9.0, "cos": 9.0}
+_RARE_NODE = 12.0
 _ABSOLUTE = 8.0  # for a power that can only be written with an absolute value
 _COMPOUND = 6.0  # for a leaf that is more than an input
 _MOST_TRIES = 10
-_NEARLY_EXACT = 1e-3  # of the variance: a law, measured with errors of a percent or two
+NEARLY_EXACT = 1e-3  # of the variance: a law, measured with errors of a percent or two
 _CANCELLING = 6.0
 _DIGITS_COST = 1e-12  # a formula that is exact gets about six digits
 
@@ -35,19 +35,20 @@ def price_numbers(form: Form, numbers: Array, terms: Array, bases: Array, rows: 
     the search looked for it far and wide. Fine fractions save little: some such fraction is always near.
     """
     fitted, sizes = math.log(rows), np.abs(numbers)
-    multiples = numbers[..., None] * _DENOMINATORS
-    is_round = np.abs(multiples - np.round(multiples)) < 1e-13 * np.abs(multiples)
+    is_round = find_round(numbers)
     # It is a coincidence, and so unlikely, for an exponent to lie very near a round one and not be it.
-    nearness = np.clip(-2 * np.log(np.abs(numbers - np.round(2 * numbers) / 2) / 0.03 + 1e-9), 0, 8)
+    nearness = np.clip(-4 * np.log(np.abs(numbers - np.round(2 * numbers) / 2) / 0.03 + 1e-9), 0, 20)
     exponents = np.where(
         is_round, [0.0, 2.0, fitted + 2, fitted + 3, fitted + 3.95], (fitted + 4 + nearness)[..., None]
     )
     # A steep power can fit the noise of a single row. Among many inputs, one will match it by luck.
     steepness = np.maximum(np.log2(sizes + 1e-9), 0) + 4 * np.log(np.maximum(sizes / 4, 1.0))
     luck = 2 + 2 * math.log(max(1, len(form.bases) - int(form.is_node.sum())))
-    exponents = exponents.min(axis=-1) + steepness + luck + 0.1 * (numbers < 0)
+    exponents = (
+        exponents.min(axis=-1) + steepness + np.where(form.is_node[bases], 1.0, luck) + 0.1 * (numbers < 0)
+    )
     is_plain = is_round[..., 1] & (sizes <= 2) & (form.owners[terms] != ROOT)
-    coefficients = _TERM + np.where(is_plain, np.where(sizes == 1, 0.0, 0.6 * fitted), fitted)
+    coefficients = _TERM + np.where(is_plain, np.where(sizes == 1, -_TERM / 2, 0.6 * fitted), fitted)
     # A term whose exponents are all locked was asked for, and goes only if it does nothing.
     is_asked = form.locked[terms, 1:].all(axis=1) & form.locked[terms].any(axis=1)
     coefficients = np.where(is_asked, 1e-3, coefficients)
@@ -67,9 +68,18 @@ def _price_terms(form: Form, rows: int) -> Array:
 def price(fit: Fit) -> float:
     """That of the whole formula, which rises steeply as its numbers near the count of rows."""
     form, rows = fit.form, len(fit.target)
-    total = float(_price_terms(form, rows).sum()) + sum(_NODES[str(form.bases[node])] for node in form.nodes)
+    total = float(_price_terms(form, rows).sum()) + sum(
+        _NODES.get(str(form.bases[node]), _RARE_NODE) for node in form.nodes
+    )
     total += _ABSOLUTE * int(find_absolutes(fit).sum())
-    return total * rows / max(rows - int(form.free.sum()), 0.5)
+    fit.target.meter.spend(200_000)
+    return total * rows / max(rows - _count_numbers(form) - 1, 0.5)
+
+
+def _count_numbers(form: Form) -> int:
+    """The numbers that were fitted, even if they came out round: a bracket's scale is not one of them."""
+    brackets = sum(form.bases[node] == "sum" for node in form.nodes) - 1
+    return int((~form.locked[:, 0]).sum() + form.free[:, 1:].sum()) - brackets
 
 
 def find_absolutes(fit: Fit) -> Array:
@@ -87,12 +97,18 @@ def judge(fit: Fit) -> float:
 
 def is_sensible(fit: Fit) -> bool:
     """Whether the formula is free of what only imitates: poles among the rows, terms that nearly cancel, and
-    waves that don't repeat. A law that is nearly exact may have poles, and part of a wave."""
+    waves that don't repeat or lack rows to show it, and more numbers than the rows can check. A law that is
+    nearly exact may have poles, and part of a wave."""
     form, circuit, target = fit.form, fit.circuit, fit.target
-    is_law = not target.is_sides and fit.cost < _NEARLY_EXACT * target.spread
+    is_law = not target.is_sides and fit.cost < NEARLY_EXACT * target.spread
+    count = _count_numbers(form)
+    if count > 1 and len(target) < (count + 2 if fit.is_exact else min(2 * count, count + 6)):
+        return False
     for node, terms in form.nodes.items():
         sums, exponents = circuit.sums[node], form.numbers[terms, 1:]
-        if form.bases[node] in ("sin", "cos") and np.ptp(sums) < 3 * math.pi and not is_law:
+        if form.bases[node] in ("sin", "cos") and not (0 if is_law else 3 * math.pi) < np.ptp(sums) < len(
+            target
+        ):
             return False
         sizes = np.abs(circuit.values[node])
         has_pole = node and (circuit.is_signed[node] or sizes.min() < 0.02 * np.median(sizes))
@@ -185,7 +201,7 @@ def _plan_snaps(fit: Fit, refused: set[tuple[int, int]]) -> list[tuple[tuple[int
     plan, cost = [], fit.cost
     while slack.is_open.any():
         values = slack.numbers
-        rounded = np.round(values * _DENOMINATORS[:, None]) / _DENOMINATORS[:, None]
+        rounded = np.round(values * DENOMINATORS[:, None]) / DENOMINATORS[:, None]
         options = np.vstack([0 * values, rounded, values])
         prices = price_numbers(form, options, terms, bases, len(target))
         savings = (prices[-1] + 1e-3 - prices[:-1]) * (prices[:-1] < prices[-1] + (bases > 0)) * can_snap

@@ -11,9 +11,10 @@ import numpy as np
 from ...expressions.tree import Expression, evaluate
 from ...shared_types import Array, Progress, ignore_progress
 
-EXACT = 1e-22
-"""A cost below this is rounding: the errors are under 1e-11 of the targets."""
+EXACT = 1e-24
+"""A cost below this is rounding: the errors are under 1e-12 of the targets."""
 
+_CLOSEST = 1e-11  # of the variance: a formula that isn't exact gets no credit for coming closer than this
 _SMALL = 0.3  # of the typical target: around zero, an error relative to the target has no meaning
 
 
@@ -43,7 +44,8 @@ class Meter:
 class Target:
     """`wanted` holds numbers, or with `is_sides` ±1 for the sign of a score, which is a logit.
 
-    Errors in numbers count in proportion to the number itself, down to the size `floor`.
+    Errors in numbers count in proportion to the number itself, down to the size `floor`. For sides, `ridge`
+    is the precision of a prior on how much each term moves the logit.
     """
 
     columns: Mapping[str, Array]
@@ -52,6 +54,7 @@ class Target:
     is_sides: bool = False
     meter: Meter = field(default_factory=Meter)
     floor: float = math.inf
+    ridge: float = 0.0
     leaves: dict[Expression, Leaf] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -106,6 +109,17 @@ class Target:
             *([float(sizes.min()) / 100] if is_one_sided else []),
         ]
 
+    @cached_property
+    def neighbors(self) -> Array:
+        """For each row, the nearest other one."""
+        points = np.array(
+            [(column - column.mean()) / (column.std() or 1.0) for column in self.columns.values()]
+        )
+        distances = (points * points).sum(axis=0) - 2 * points.T.dot(points)
+        np.fill_diagonal(distances, np.inf)
+        nearest: Array = distances.argmin(axis=1)
+        return nearest
+
     def measure_losses(self, values: Array) -> Array:
         """Each row's squared error, or deviance."""
         losses: Array = (
@@ -138,11 +152,13 @@ class Target:
             return self.measure(values), math.inf
         rated = []
         for floor in self.floors:
-            if floor < math.inf:
-                errors = np.arcsinh(values / floor) - np.arcsinh(self.wanted / floor)
-                unit = 2 * float(np.log(np.hypot(self.wanted, floor)).sum())
-            else:
-                size = float(np.abs(self.wanted).max()) or 1.0
-                errors, unit = (values - self.wanted) / size, 2 * len(self) * math.log(size)
-            rated.append((len(self) * math.log(self.weights.dot(errors**2) + 1e-300) + unit, floor))
+            size = floor if floor < math.inf else float(np.abs(self.wanted).max()) or 1.0
+            given, wanted = (
+                np.arcsinh(y / size) if floor < math.inf else y / size for y in (values, self.wanted)
+            )
+            unit = (
+                np.log(np.hypot(self.wanted, floor)).sum() if floor < math.inf else len(self) * math.log(size)
+            )
+            squares = self.weights.dot((given - wanted) ** 2) + _CLOSEST * len(self) * wanted.var() + 1e-300
+            rated.append((len(self) * math.log(squares) + 2 * float(unit), floor))
         return min(rated)

@@ -1,7 +1,9 @@
 """Writing a form as a person would: one fraction for each term, and no fractions inside a bracket."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from ...expressions.tree import (
     power,
     scale,
 )
-from ..digits import find_divisor
+from ..digits import count_digits, find_divisor, to_digits
 from .forms import ROOT, Form
 from .regression import Fit, fit_form
 from .simplifying import find_absolutes
@@ -43,7 +45,7 @@ def rebalance(fit: Fit) -> Fit:
         shifts = np.vstack([0 * inner[0], inner, inner.min(axis=0)])[:, None] * is_movable
         moved = np.concatenate([inner - shifts, outer + exponents * shifts], axis=1)
         symbols = ((np.abs(moved) > 1e-12) * (1.0 + (moved % 1 != 0))).sum(axis=(1, 2))
-        shift = shifts[np.argmin(symbols + 0.6 * (inner < shifts).sum(axis=(1, 2))), 0]
+        shift = shifts[np.argmin(symbols + 1.1 * (inner < shifts).sum(axis=(1, 2))), 0]
         numbers[terms, 1:] -= shift
         numbers[users, 1:] += exponents * shift
         odd[terms, 1:] ^= shift % 2 == 1
@@ -72,15 +74,25 @@ def express(fit: Fit) -> Expression:
         terms = _order_terms(form, base)
         if leaf == "exp" and all(_find_whole_base(form, term) for term in terms):
             return multiply(
-                call("power", Number(_find_whole_base(form, t)), express_term(t, 1.0)) for t in terms
+                call("power", Number(_find_whole_base(form, t)), express_term(t, 1.0, form.powers(t)))
+                for t in terms
             )
-        total = add(express_term(term, float(form.numbers[term, 0])) for term in terms)
+        # What all the terms share is written once.
+        is_shared = (form.numbers[terms] == form.numbers[terms[0]]).all(axis=0) & (len(terms) > 1)
+        shared = {
+            base for base in form.powers(terms[0]) if is_shared[base] and not absolutes[terms, base].any()
+        }
+        total = add(express_term(t, float(form.numbers[t, 0]), form.powers(t).keys() - shared) for t in terms)
+        total = express_term(terms[0], 1.0, shared, total) if shared else total
+        if leaf in ("cosh", "sinh"):
+            falling = scale(1 if leaf == "cosh" else -1, call("exp", scale(-1, total)))
+            return call("divide", add([call("exp", total), falling]), Number(2.0))
         return total if leaf == "sum" else call(leaf, total)
 
-    def express_term(term: int, coefficient: float) -> Expression:
+    def express_term(term: int, coefficient: float, bases: Iterable[int], *more: Expression) -> Expression:
         above, below, under_root = list[Expression](), list[Expression](), {}
-        for base, exponent in sorted(form.powers(term).items(), key=lambda pair: form.is_node[pair[0]]):
-            factor = express_base(base)
+        for base in sorted(bases, key=lambda base: (form.is_node[base], base)):
+            factor, exponent = express_base(base), float(form.numbers[term, base])
             if absolutes[term, base]:
                 if form.odd[term, base]:
                     above.append(factor)
@@ -99,7 +111,7 @@ def express(fit: Fit) -> Expression:
             (above if ups else below).append(
                 call("sqrt", _divide(1.0, ups, downs) if ups else multiply(downs))
             )
-        return _divide(coefficient, above, below)
+        return _divide(coefficient, [*above, *more], below)
 
     return express_base(ROOT)
 
@@ -133,10 +145,10 @@ def _find_whole_base(form: Form, term: int) -> float:
 
 
 def _raise(base: Expression, exponent: float) -> Expression:
-    thirds = round(3 * exponent)
-    if thirds % 3 and abs(thirds - 3 * exponent) < 1e-12:
-        return call("power", base, call("divide", Number(thirds), Number(3.0)))
-    return power(base, exponent)
+    fraction = Fraction(exponent).limit_denominator(12)
+    if count_digits(exponent) > 4 and abs(fraction - exponent) < 1e-12:
+        return call("power", base, call("divide", Number(fraction.numerator), Number(fraction.denominator)))
+    return power(base, to_digits(exponent, 12))
 
 
 def _divide(coefficient: float, above: list[Expression], below: list[Expression]) -> Expression:
