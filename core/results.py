@@ -71,7 +71,7 @@ def find_readout(
             "formula",
             project.model.digest,
             against and against.digest,
-            is_quick,
+            (is_quick, project.pretrained),
             *rows,
             project.roles,
             *origin.items(),
@@ -85,6 +85,7 @@ def find_readout(
             against=against,
             bumps=project.bumps,
             evidence=evidence,
+            is_foreign=project.pretrained,
             is_quick=is_quick,
         ),
     )
