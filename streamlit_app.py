@@ -6,6 +6,7 @@ from boxscan.core.charts.plot import Layers, draw_plot
 from boxscan.core.models.formula import FormulaModel
 from boxscan.core.models.network import Network
 from boxscan.pages.ui.formula.constants import show_constants
+from boxscan.pages.ui.formula.reading import cancel_search
 from boxscan.pages.ui.formula.strip import show_formula_strip
 from boxscan.pages.ui.optimize.controls import show_knobs
 from boxscan.pages.ui.shared.curves import show_curves
@@ -65,6 +66,8 @@ with shell("Workbench", is_live=True) as session:
                 go_to("Table")
             link_to("Lessons", "Take a lesson", icon=":material/school:")
     # The formula comes last, since it can take a while.
-    if not is_playing:
+    if is_playing:
+        cancel_search(session)
+    else:
         with picture:
             show_formula_strip(session)

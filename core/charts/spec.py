@@ -91,7 +91,7 @@ class _Builder:
             layers += self._draw_titles()
         if self.is_interactive:
             # Room for two lines of legend, so that a new key doesn't move the plot under the pointer.
-            layers += [self._draw_ring(), self._mark("frame", "rule", opacity=0, x=0, x2=0, y=-33, y2=0)]
+            layers += [self._draw_ring(), self._mark("frame", "rect", opacity=0, x=0, x2=1, y=-33, y2=0)]
         layers += [self._draw_dots(), self._draw_labels()]
         if self.figure is None or self.figure.bar:
             layers += self._draw_color_bar()
