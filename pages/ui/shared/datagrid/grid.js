@@ -220,7 +220,7 @@ class Grid {
     if (this.editing) return
     // With all of it selected, the first key replaces the cell, and Copy has something to act on.
     input.value = this.look(cursor.line, cursor.column).text ?? ""
-    if (input.matches(":focus")) input.select()
+    if (input.getRootNode().activeElement === input) input.select()
   }
 
   // Moving and editing
