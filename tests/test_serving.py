@@ -103,6 +103,7 @@ def test_show_starts_one_server_apart_from_this_process(monkeypatch):
             assert connection.getresponse().status == 200
         finally:
             process.terminate()
+    assert process.returncode == 0 or os.name != "posix"
     assert [accept(address).model.digest for address in addresses] == [
         r.project.model.digest for r in results
     ]

@@ -8,7 +8,7 @@ import threading
 import time
 from argparse import Namespace
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -71,7 +71,10 @@ def _serve(settings: dict[str, object], on_start: Callable[[], None], attendance
     sys.argv = [str(_APP)]
     app = st.App(_APP, lifespan=lifespan, middleware=[Middleware(Gate, check_host, attendance)])
     given = {name: value for name, value in settings.items() if value is not None}
-    app.run(config={"logger.hideWelcomeMessage": True, **given})
+    # The server shuts down on either signal, and then raises it again. Being stopped is no failure.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        app.run(config={"logger.hideWelcomeMessage": True, **given})
 
 
 def _open_browser(offer: str) -> str:

@@ -1,8 +1,8 @@
 """What each column is for: roles, names, and the pinned center."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -10,16 +10,25 @@ from boxscan.core.edits import delete_column, rename_class
 from boxscan.core.project import Project
 
 from ..shared.state import Session
-from ..shared.widgets import action, editor, number_editor, plain, preference
+from ..shared.widgets import action, bound, editor, number_editor, plain, preference, set_preference
 from .roles import show_roles
 
 _CENTER_HELP = "Each input node subtracts its center. The center stays put when rows are added."
 
 
-def _choose(label: str, names: tuple[str, ...]) -> str:
-    """By position, so that the choice survives a change of name."""
-    options: dict[str, Any] = {"options": range(len(names)), "format_func": names.__getitem__, "width": 240}
-    return names[preference(st.selectbox, label, 0, key=f"chosen {label}", **options)]
+def _show_renaming(
+    session: Session, label: str, names: tuple[str, ...], rename: Callable[[Project, str, str], Project]
+) -> str:
+    """A choice among `names`, which is the result, and a box to rename it in."""
+    key = f"chosen {label}"
+    old = preference(st.selectbox, label, names[0], options=names, key=key, width=240)
+
+    def use(new: str) -> None:
+        if session.edit(lambda project: rename(project, old, new)):
+            set_preference(key, new.strip())
+
+    bound(st.text_input, f"New name of the {label.lower()}", old, use, width=240)
+    return old
 
 
 def show_columns(session: Session) -> None:
@@ -31,24 +40,14 @@ def show_columns(session: Session) -> None:
         "table",
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        column = _choose("Column", project.table.names)
-        editor(
-            st.text_input, "New name", column, lambda p, new: p.with_column_renamed(column, new), width=240
-        )
+        column = _show_renaming(session, "Column", project.table.names, Project.with_column_renamed)
         # It asks first, since the next column would be under the second click of a double click.
         with st.popover("Delete", icon=":material/delete:", key=f"deleting {column}"):
             action(plain(f"Delete the column {column}"), partial(delete_column, name=column), type="primary")
     if project.roles.classes:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            label = _choose("Class", project.roles.classes)
-            editor(
-                st.text_input,
-                "New name of the class",
-                label,
-                lambda p, new: rename_class(p, label, new),
-                width=240,
-                help="Give it the name of another class to merge the two.",
-            )
+            _show_renaming(session, "Class", project.roles.classes, rename_class)
+            st.caption("Another class's name merges the two.")
 
     def set_center(name: str, project: Project, value: float) -> Project:
         return project.with_center(list({**project.center, name: value}.values()))
