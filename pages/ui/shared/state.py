@@ -33,11 +33,11 @@ class Arrival:
 
 @dataclass
 class Session:
-    """`errors` holds the last refusal for each place on a page. `kept` outlives page switches."""
+    """`errors` holds the last refusal for each place on a page. `preferences` outlive page switches."""
 
     autosave: Autosave
     errors: dict[str, InputError] = field(default_factory=dict)
-    kept: dict[str, Any] = field(default_factory=dict)
+    preferences: dict[str, Any] = field(default_factory=dict)
     versions: Counter[str] = field(default_factory=Counter)
     _states: dict[tuple[type, str], object] = field(default_factory=dict)
 
@@ -75,12 +75,6 @@ class Session:
     def remember(self, name: str, value: object) -> None:
         """Keep a small JSON value for this browser, across reloads and restarts."""
         write_note(self.autosave.store, name, value)
-
-    def keep(self, name: str, make: Callable[[], T]) -> T:
-        if name not in self.kept:
-            self.kept[name] = make()
-        value: T = self.kept[name]
-        return value
 
 
 def get_session() -> Session:
