@@ -83,12 +83,12 @@ def test_an_engineer_goes_from_a_noisy_file_to_a_rule_in_excel(tab, tmp_path):
 
 def test_a_tinkerer_can_do_anything_in_any_order_and_undo_it_all(tab):
     def empty_table():
-        tab.go("Table").press("Rows").press("Remove rows").press("Remove every row").page.keyboard.press(
-            "Escape"
-        )
+        tab.go("Table").press("Rows").enter_grid(0, 1).page.keyboard.press("Control+a")
+        if (trash := tab.page.locator('[data-line="0"] button:visible')).count():
+            trash.click()
 
     def rename():
-        tab.go("Table").press("Columns").type("New name", f"Who {chance.random():.3f}")
+        tab.go("Table").press("Columns").type("New name of the column", f"Who {chance.random():.3f}")
 
     def cut_link():
         tab.go("Network").press("Nodes and links").page.get_by_role(

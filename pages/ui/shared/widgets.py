@@ -124,11 +124,11 @@ def action(label: str, change: Callable[[Project], Project], *, place: str = "pa
 
 def get_preference(key: str, default: T) -> T:
     """The value of the `preference` with this key or label."""
-    return cast(T, get_session().kept.get(key, default))
+    return cast(T, get_session().preferences.get(key, default))
 
 
 def set_preference(key: str, value: object) -> None:
-    get_session().kept[key] = value
+    get_session().preferences[key] = value
 
 
 def preference(widget: Callable[..., Any], label: str, default: T, **options: Any) -> T:
