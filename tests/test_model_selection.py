@@ -84,6 +84,11 @@ def test_a_pattern_too_fine_to_predict_well_is_still_found():
     assert find_wrong(project.model, project.samples).mean() < 0.05
 
 
+def test_the_search_for_a_penalty_goes_past_those_that_hold_a_network_straight():
+    project, _ = optimize(load_example("moons").with_held_out(0.3))
+    assert find_wrong(project.model, project.split[0]).mean() < 0.05
+
+
 def test_pure_noise_gets_a_small_design_and_an_honest_error():
     random = np.random.default_rng(0)
     project, _ = optimize(start(random.normal(size=(100, 2)), random.random(100) < 0.5))

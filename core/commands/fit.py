@@ -10,6 +10,7 @@ from ..fitting.driver import watch_by
 from ..fitting.metrics import measure_recall_and_precision
 from ..fitting.settings import Settings
 from ..fitting.stopping import TITLES
+from ..keeping.paths import require_free_path, save_project
 from ..optimizing import optimize
 from ..project import Project
 from ..reports import describe_exponents, describe_fit, describe_incomplete_rows
@@ -17,7 +18,6 @@ from ..results import measure_fit
 from ..starting import start_project
 from ..trust import Accuracy, list_doubts, measure_cross_validated, measure_held_out
 from .console import make_progress, note, note_list, print_json, read_file, say
-from .projects import require_free_path, save_project
 
 _CHOICES = (
     "inputs",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...expressions.tree import Expression, Number, add, call, evaluate, scale
+from ...expressions.tree import Expression, Number, add, call, scale
 from ...models.designs import build_model
 from ...models.graph import Graph
 from ...models.network import Network
@@ -18,6 +18,7 @@ _SKEWED = 1.5  # the skewness from which a column also enters by its logarithm
 _LEAST_LEVELS = 9  # a column with fewer distinct values has no tail to tame
 _FLOOR = 0.03  # the quantile below which the logarithm flattens out
 _BESIDE_LOGARITHM = 0.01  # the share of its relevance that such a column keeps
+_BESIDE_TAIL = 0.3  # the same if the target has a long tail too, which may well follow the column's
 _MOST_STEPS = 24
 _FINE = 20  # with more bins than this, neighboring splits are one step seen through noise
 _STEP_CREDIT = 0.3  # of a step's gain, since its column could have earned most of that too
@@ -35,8 +36,7 @@ class Features(NamedTuple):
 def derive_features(line: Network, samples: Samples, pulse: Callable[[], None], *, steps: bool) -> Features:
     """For the inputs of the network `line`. With `steps`, trees choose thresholds and weigh the inputs."""
     nodes = [*line.encoder.expressions(line.inputs), *line.derived]
-    columns = dict(zip(line.inputs, samples.inputs.T, strict=True))
-    values = np.array([evaluate(node, columns) for node in nodes], float)
+    values = replace(line, center=(0.0,) * len(line.inputs)).features(samples.inputs)
     logarithms = {at: log for at, node in enumerate(nodes) if (log := _take_logarithm(node, values[at]))}
     added, spans = list(logarithms.values()), np.ptp(values, axis=1)
     if steps:
@@ -54,7 +54,9 @@ def derive_features(line: Network, samples: Samples, pulse: Callable[[], None], 
         relevance = np.where(is_flag, 4 * values.var(axis=1) / np.where(is_flag, spans, 1.0) ** 2, 1.0)
     skewed = list(logarithms)
     relevance = np.insert(relevance, len(nodes), relevance[skewed])
-    relevance[skewed] *= _BESIDE_LOGARITHM
+    relevance[skewed] *= (
+        _BESIDE_TAIL if not samples.classes and _has_long_tail(samples.targets) else _BESIDE_LOGARITHM
+    )
     return Features(tuple(added), relevance.clip(1e-6))
 
 
@@ -69,13 +71,16 @@ def build_with(design: str, line: Network, features: Features) -> Network:
     return replace(model, graph=Graph(tuple(nodes)))
 
 
+def _has_long_tail(values: Array) -> bool:
+    scaled = (values - values.mean()) / (values.std() or 1.0)
+    return (scaled * scaled).dot(scaled) >= _SKEWED * len(values) and len(np.unique(values)) >= _LEAST_LEVELS
+
+
 def _take_logarithm(node: Expression, values: Array) -> Expression | None:
     """For a column with a long upper tail. It is measured from the lowest value, so offsets don't matter."""
-    lowest, spread = float(values.min()), float(values.std())
-    if not spread or (((values - values.mean()) / spread) ** 3).mean() < _SKEWED:
+    if not _has_long_tail(values):
         return None
-    if len(np.unique(values)) < _LEAST_LEVELS:
-        return None
+    lowest = float(values.min())
     floor = float(np.quantile(values[values > lowest] - lowest, _FLOOR))
     return call("log", add([call("max", node, Number(lowest)), Number(floor - lowest)]))
 

@@ -17,10 +17,11 @@ from ...tables.samples import Samples
 from ...threads import limit_threads
 from ..metrics import count_confusion
 from ..settings import Settings
-from .contender import FEW_INPUTS, USUAL_PENALTY, Contender, fit_pulsing
+from .contender import USUAL_PENALTY, Contender, fit_pulsing
 from .cross_validation import Trial, Validator
 from .features import Features, build_with, derive_features
 from .noise import count_coefficients, is_telling, is_truth_table
+from .penalty_path import FEW_INPUTS
 from .racing import beats_guessing, count_opening_folds, pick_simplest, race
 
 Aim: TypeAlias = Literal["exact", "general"]
@@ -34,6 +35,7 @@ _ROWS_FOR_LARGE = 50  # below this, no large network or tree has anything to go 
 _ROWS_FOR_LARGEST = 2_000
 # Standard errors by which a larger design must win. With many inputs, no design is plain to read anyway.
 _MARGIN_WHEN_SMALL, _MARGIN, _MARGIN_WHEN_WIDE = 1.0, 0.5, 0.15
+_UNTUNED_PENALTY = 1.0
 _BRIEF = 40  # steps in which a polynomial that can fit every row does so
 _RACE_SHARE = 0.7  # of the progress bar, where the opening ends
 
@@ -274,7 +276,12 @@ class Search:
         finished = race(opened, self._validator)
         is_small = len(self._samples) < _ROWS_FOR_LARGE
         margin = _MARGIN_WHEN_SMALL if is_small else _MARGIN_WHEN_WIDE if self._is_wide else _MARGIN
-        return self._report(pick_simplest(finished, self._validator, margin), finished, "general")
+        chosen = pick_simplest(finished, self._validator, margin)
+        if self._samples.classes and not beats_guessing(chosen, self._validator):
+            # The penalty was then tuned to luck, such as a slight majority, and would flatter the error.
+            line = Contender("line", lambda _: self._line, self._validator, _UNTUNED_PENALTY)
+            chosen = finished[0] = line.open(chosen.folds)
+        return self._report(chosen, finished, "general")
 
     def _report(self, chosen: Contender, finished: list[Contender], aim: Aim) -> Choice:
         """`finished` begins with the straight line."""
