@@ -11,8 +11,7 @@ from .project import SEARCHES, Project
 from .results import measure_fit
 from .shared_types import Array
 from .tables.roles import find_incomplete_rows
-from .trust import describe_trust as describe_trust
-from .trust import list_doubts
+from .trust import describe_trust, list_doubts
 
 
 def count(number: int, noun: str) -> str:

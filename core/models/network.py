@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..expressions.intervals import Enclosure, enclose
-from ..expressions.tree import Expression, Number, Variable, add, evaluate, scale, substitute
+from ..expressions.tree import Expression, Number, Variable, add, evaluate, find_variables, scale, substitute
 from ..shared_types import Array
 from ..tables.encoding import Encoder
 from .activations import ACTIVATIONS
@@ -70,8 +70,11 @@ class Network(Model):
 
     def _list_formulas(self, plain: int) -> list[tuple[Expression, Sequence[int]]]:
         """The input nodes after the first `plain` ones, each with the positions of its columns."""
-        derived = [(formula, range(len(self.inputs))) for formula in self._filled]
-        return [*derived] if plain else [*self._encoded, *derived]
+        return self._derived if plain else [*self._encoded, *self._derived]
+
+    @cached_property
+    def _derived(self) -> list[tuple[Expression, Sequence[int]]]:
+        return [(formula, [*map(self.inputs.index, find_variables(formula))]) for formula in self._filled]
 
     @cached_property
     def _filled(self) -> Sequence[Expression]:
