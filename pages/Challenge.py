@@ -1,12 +1,10 @@
 """Challenge the model: force a curve, set homework, and see what the rows leave open."""
 
-from dataclasses import dataclass
 from functools import partial
 
-from boxscan.core.homework import name_task
 from boxscan.pages.ui.challenge.analysis import show_baselines, show_comparison, show_ensemble, show_ranges
 from boxscan.pages.ui.challenge.forcing import show_forcing
-from boxscan.pages.ui.challenge.homework import show_homework
+from boxscan.pages.ui.challenge.homework import has_just_arrived, show_homework
 from boxscan.pages.ui.shared.shell import shell
 from boxscan.pages.ui.shared.widgets import lazy_tabs, set_preference
 
@@ -20,16 +18,7 @@ VIEWS = {
 }
 
 
-@dataclass
-class Arrival:
-    """The task that the page last opened on."""
-
-    task: str = ""
-
-
 with shell("Challenge") as session:
-    arrival = session.state(Arrival)
-    if session.project.challenge and arrival.task != (task := name_task(session.project)):
-        arrival.task = task
+    if has_just_arrived(session):
         set_preference("Challenge tab", "Homework")
     lazy_tabs("Challenge tab", {name: partial(view, session) for name, view in VIEWS.items()})

@@ -42,7 +42,7 @@ def require_numbers(project: Project, curve: Curve) -> None:
     """Refuse a curve that calculates with a category, as x or y may when one is on an axis."""
 
     def visit(part: Expression) -> None:
-        if isinstance(part, Variable) and project.model.encoder[project.columns.index(part.name)].is_category:
+        if isinstance(part, Variable) and project.get_encoding(part.name).is_category:
             raise InputError(f"{part.name} holds categories, and a curve needs numbers. Plot another input.")
         if isinstance(part, Call) and part.operation != "is":
             for argument in part.arguments:

@@ -24,11 +24,8 @@ def find_sweep(project: Project, view: View, along: int, threshold: float) -> Sw
 
 def spell_place(project: Project, names: Sequence[str], values: Iterable[float]) -> str:
     """Such as "Pounds = 150.2, Sex = F"."""
-    encodings = (project.model.encoder[project.columns.index(name)] for name in names)
-    return ", ".join(
-        f"{name} = {f'{value:.6g}' if encoding.kind == 'number' else encoding.spell(value)}"
-        for name, encoding, value in zip(names, encodings, values, strict=True)
-    )
+    pairs = zip(names, values, strict=True)
+    return ", ".join(f"{name} = {project.get_encoding(name).spell_briefly(value)}" for name, value in pairs)
 
 
 def describe_sweep(project: Project, sweep: Sweep) -> list[str]:

@@ -18,7 +18,7 @@ from ..shared_types import Progress, ignore_progress
 
 def require_numeric_axes(project: Project) -> None:
     for name in project.plotted:
-        if project.model.encoder[project.columns.index(name)].is_category:
+        if project.get_encoding(name).is_category:
             raise InputError(f"{name} holds categories, and a curve needs numbers. Plot another input.")
 
 

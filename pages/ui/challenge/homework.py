@@ -44,6 +44,18 @@ class _Marks:
     before: Mark | None = None
 
 
+@dataclass
+class _Arrival:
+    task: str = ""
+
+
+def has_just_arrived(session: Session) -> bool:
+    """True once for each challenge, when the page first shows it."""
+    arrival, task = session.state(_Arrival), name_task(session.project) if session.project.challenge else ""
+    is_new, arrival.task = bool(task) and task != arrival.task, task
+    return is_new
+
+
 def show_homework(session: Session) -> None:
     challenge = session.project.challenge
     with beside_plot(session, PLAIN, is_editable=challenge is not None) as canvas:
