@@ -44,8 +44,10 @@ def draw_model(kind, classes, seed):
 
 
 def assert_is_the_boundary(model, view, lines):
+    # A model of unknown cost gets fewer halvings, which place a jump to a tenth of a pixel.
+    reach = 2e-4 if isinstance(model, Voters) else 2e-5
     vertices = view.to_shares(np.concatenate(lines))
-    around = np.array([model.predict(view.to_points(vertices + 2e-5 * nudge)) for nudge in RING])
+    around = np.array([model.predict(view.to_points(vertices + reach * nudge)) for nudge in RING])
     assert (around != around[0]).any(axis=0).all()
     ticks = np.linspace(0.003, 0.997, 90)
     shares = lay_grid(ticks, ticks).reshape(90, 90, 2)
@@ -67,7 +69,7 @@ def test_a_model_of_unknown_cost_is_asked_in_few_batches(monkeypatch):
         Voters, "scores", lambda own, points: batches.append(len(points)) or scores(own, points)
     )
     assert scan(Voters(("x", "y"), 4, 0, 9), VIEW).boundary
-    assert len(batches) <= 40 and sum(batches) < 150_000
+    assert len(batches) <= 30 and sum(batches) < 150_000
 
 
 def build_pie(classes):

@@ -6,10 +6,11 @@ from dataclasses import replace
 from ..challenges.challenge import Challenge, score_challenge
 from ..errors import InputError
 from ..homework import accept_plan, describe_hold, list_planned_rows, plan_curve
+from ..keeping.paths import require_free_path, save_project
 from ..optimizing import optimize
 from ..reports import count, list_rows
 from .console import make_progress, note, print_json, say
-from .projects import open_project, require_free_path, save_project
+from .projects import open_project
 
 
 def run(options: Namespace) -> None:

@@ -8,9 +8,10 @@ from pathlib import Path
 from .. import limits
 from ..errors import InputError
 from ..homework import describe_score, mark, name_task
+from ..keeping.disk import read_bytes
 from ..keeping.files import read_project
 from ..reports import count
-from .console import make_progress, note, print_json, read_bytes, say
+from .console import make_progress, note, print_json, say
 
 
 def run(options: Namespace) -> None:

@@ -37,20 +37,23 @@ _CLEARANCE = 1e-9  # of a grid's largest value: how far the sketch keeps every n
 class Effort(NamedTuple):
     """Segments keep within about the share `precision` of the true line, given enough `rounds` of adding
     points. Around a hairpin, which may hide something thinner than a cell, the grid is made finer up to
-    `zooms` times.
+    `zooms` times. Each point takes so many `halvings` to find, and a call for each.
     """
 
     precision: float = PRECISION
     rounds: int = len(_REACHES)
     zooms: int = 2
+    halvings: int = _HALVINGS
 
 
 FULL = Effort()
-ROUGH = Effort(5e-4, 2, 0)
-"""Still finer than a pixel, for about a third of the points."""
+ROUGH = Effort(5e-4, rounds=2, zooms=0, halvings=6)
+"""Still finer than a pixel, for about a third of the calls and points."""
 
 
-def find_crossings(measure: Measure, low: Array, high: Array) -> tuple[Array, Array]:
+def find_crossings(
+    measure: Measure, low: Array, high: Array, halvings: int = _HALVINGS
+) -> tuple[Array, Array]:
     """Between each pair of points, where `measure` changes sign; and how much it grew on the way there.
 
     Growth is at most about 1 at a true zero or a step, huge at a pole, and NaN where no sign changes.
@@ -60,7 +63,7 @@ def find_crossings(measure: Measure, low: Array, high: Array) -> tuple[Array, Ar
     is_bracketed = ((at_low > 0) != (at_high > 0)) & ~np.isnan(at_low) & ~np.isnan(at_high)
     before = np.minimum(np.abs(at_low), np.abs(at_high))
     along = high - low
-    for _ in range(_HALVINGS):
+    for _ in range(halvings):
         length /= 2
         middle = measure(low + (start + length)[:, None] * along)
         is_beyond = (middle > 0) == (at_low > 0)
@@ -124,7 +127,7 @@ def trace(
         np.column_stack([across[end[:, 0].astype(int)], up[end[:, 1].astype(int)]])
         for end in (np.floor(vertices), np.ceil(vertices))
     )
-    points, growth = find_crossings(measure_for(line), low, high)
+    points, growth = find_crossings(measure_for(line), low, high, effort.halvings)
     if has_poles:
         points[growth > 4] = np.nan
     # A line through a node of the grid has a vertex there twice, which would hide a bend.
@@ -214,7 +217,7 @@ def _follow_bends(
             break
         along, measure = points[segments + 1] - points[segments], measure_for(line[segments])
         guess, left = points[segments] + shares[:, None] * along, along[:, ::-1] * [-reach, reach]
-        added, growth = find_crossings(measure, guess - left, guess + left)
+        added, growth = find_crossings(measure, guess - left, guess + left, effort.halvings)
         # With the higher values on the wrong side, the crossing belongs to a neighboring line.
         is_own = (measure(guess + left) > 0) & (growth < most_growth)
         found = is_own & ((added >= box[0]) & (added <= box[1])).all(axis=1)
