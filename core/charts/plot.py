@@ -256,7 +256,7 @@ def _add_scan(figure: Figure, project: Project, layers: Layers) -> None:
         figure.add_lines([contour.points], Style(class_color(owner), 1.5, 3))
     figure.add_lines(found.boundary, Style(INK, 2.2 if model.classes == 2 else 1.3), "boundary")
     _recall_lines(project, model, view)  # After the next click, these are the ghost.
-    if layers.band and not model.has_step_output:
+    if layers.band and found.band:
         figure.add_lines([], Style(GRAY, dash=3), "99% sure")
 
 
