@@ -131,7 +131,7 @@ def describe_trust(project: Project) -> list[str]:
     rivals = []
     if accuracy.guessing is not None:
         rivals.append(f"{format_error(project, accuracy.guessing)} for guessing")
-    if choice.chosen != choice.baseline or not rivals:
+    if (choice.chosen != choice.baseline and not project.model.cutoff) or not rivals:
         rivals.append(f"{format_error(project, choice.baseline.error)} for a straight line")
     error = format_error(project, accuracy.error)
     return [
@@ -161,7 +161,7 @@ def _describe_classes(project: Project, accuracy: Accuracy) -> list[str]:
     recalls, precisions = measure_recall_and_precision(accuracy.confusion)
     classes = sorted(zip(recalls.tolist(), precisions.tolist(), project.roles.classes, strict=False))
     parts = [
-        f"{f'class {label}' if label[-1:].isdigit() else label} {format_share(recall)} and "
+        f"{label if any(map(str.isalpha, label)) else f'class {label}'} {format_share(recall)} and "
         + ("never predicted" if math.isnan(precision) else format_share(precision))
         for recall, precision, label in classes[:_MOST_LISTED]
     ]

@@ -95,6 +95,11 @@ def test_pure_noise_gets_a_small_design_and_an_honest_error():
     assert project.choice.chosen.parameters < 15 and project.choice.chosen.error > 0.35
 
 
+def test_one_rare_row_that_a_curve_can_fence_off_is_no_sign_of_a_table_without_noise():
+    points = np.random.default_rng(0).normal(size=(45, 2))
+    assert optimize(start(points, np.arange(45) == np.hypot(*points.T).argmin()))[0].chosen_aim == "general"
+
+
 def test_a_rare_class_is_counted_on_its_own():
     points = np.random.default_rng(0).normal(size=(200, 2))
     choice = optimize(start(points, np.arange(200) < 6, "line"))[0].choice

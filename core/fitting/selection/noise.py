@@ -26,7 +26,10 @@ def is_telling(coefficients: int, samples: Samples, width: int) -> bool:
         return is_plainest or rows > coefficients
     if coefficients > _MOST_FREEDOM:
         return False
-    # Cover's count of the labelings that such a boundary can separate, as a share of them all.
+    # Cover's count of the labelings that such a boundary can separate, as a share of them all. A rare class
+    # is easy to fence off, so rows count by the bits that their labels hold.
+    shares = np.unique(samples.targets, return_counts=True)[1] / len(samples)
+    rows = max(1, round(rows * min(1.0, -shares.dot(np.log2(shares)))))
     chance = sum(math.comb(rows - 1, k) for k in range(coefficients)) / 2 ** (rows - 1)
     return is_plainest or chance < _CHANCE
 

@@ -37,11 +37,12 @@ def pick_simplest(contenders: Sequence[Contender], validator: Validator, margin:
     """
     chosen = contenders[0]
     for rival in (each for each in contenders[1:] if beats_guessing(each, validator)):
-        needed = margin * _LEAP if chosen.parameters <= _READABLE < rival.parameters else margin
+        leap = _LEAP if chosen.parameters <= _READABLE < rival.parameters else 1.0
+        needed = leap * margin
         if validator.tested.classes and chosen is contenders[0] and rival.trial.error >= chosen.trial.error:
             needed = _BEYOND_LUCK
         gap, error = validator.measure_gap(chosen.losses, rival.losses)
-        if gap > min(needed * error, rival.loss) + _NEGLIGIBLE * rival.loss + 1e-12:
+        if gap > min(needed * error, rival.loss) + leap * _NEGLIGIBLE * rival.loss + 1e-12:
             chosen = rival
     return chosen
 
