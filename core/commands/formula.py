@@ -5,11 +5,12 @@ from argparse import Namespace
 from ..errors import InputError
 from ..findings.formulas import FormulaChoice, build_exporter, trim_project
 from ..formulas.readout import Readout
+from ..keeping.paths import require_free_path, save_project
 from ..project import Project
 from ..reports import describe_trimming
 from ..results import find_readout
 from .console import make_progress, note, print_json, say
-from .projects import open_project, require_free_path, save_project
+from .projects import open_project
 
 
 def run(options: Namespace) -> None:

@@ -101,6 +101,8 @@ class FormulaModel(Model):
                     return free(value)
                 case Call("power", (base, Number(value))) if round(value * _EXACT_EXPONENTS, 9) % 1 == 0:
                     return Call("power", (visit(base), Number(value)))
+                case Call("power", (base, Call("divide", (Number(), Number())) as fraction)):
+                    return Call("power", (visit(base), fraction))
                 case Call(operation) if operation in PARTIALS:
                     return visit_call(part)
             return part

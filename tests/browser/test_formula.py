@@ -24,4 +24,4 @@ def test_typing_locking_choosing_and_exporting_a_formula(tab, tmp_path):
     assert read("room") == 15 and read("T") > 7
     expect(tab.page.get_by_text("locked", exact=True)).to_have_count(1)
     tab.go("Formula").page.get_by_text("1 term ·").first.click()
-    tab.settle().press("Export").press("Excel").sees("It reads no cell.")
+    tab.settle().press("Export").press("Excel").sees("1 term ·").sees("Paste it into C2")

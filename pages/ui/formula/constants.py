@@ -15,6 +15,7 @@ from boxscan.core.findings.constants import (
     set_constant,
 )
 from boxscan.core.formulas.exporting import write_form
+from boxscan.core.models.formula import FormulaModel
 from boxscan.core.project import Project
 
 from ..shared.state import Session
@@ -35,17 +36,22 @@ def show_formula_model(session: Session) -> None:
     project = session.project
     if not (model := get_formula_model(project)):
         return
+    st.caption("The model and its constants", help=CONSTANTS_HELP)
     if len(latex := write_form(model, project.roles)) <= _MOST_CHARACTERS:
         with st.container(key="formula-strip-form"):
             st.latex(latex)
-    show_constants(project)
+    _show_model_rows(project, model)
 
 
 def show_constants(project: Project) -> None:
     if (model := get_formula_model(project)) and model.constants:
         st.caption("Constants", help=CONSTANTS_HELP)
-        constants = map(Constant, model.constants, model.parameters.tolist(), model.locked.tolist())
-        _show_rows(project, None, list(constants))
+        _show_model_rows(project, model)
+
+
+def _show_model_rows(project: Project, model: FormulaModel) -> None:
+    if constants := list(map(Constant, model.constants, model.parameters.tolist(), model.locked.tolist())):
+        _show_rows(project, None, constants)
 
 
 def show_curve_constants(session: Session, curve: Curve) -> None:

@@ -10,7 +10,7 @@ from boxscan.core.formulas.readout import Readout
 from boxscan.core.project import Project
 from boxscan.core.results import find_readout
 from boxscan.core.session.scheduler import Throttle
-from boxscan.core.shared_types import Progress
+from boxscan.core.shared_types import Progress, ignore_progress
 
 from ..shared.state import Session
 from ..shared.widgets import compute
@@ -45,9 +45,11 @@ class Search:
     def wait(self, seconds: float) -> bool:
         return bool(wait([self.outcome], seconds).done)
 
-    def join(self, progress: Progress) -> Readout:
+    def join(self, progress: Progress = ignore_progress) -> Readout:
         while not self.wait(_REPORT_SECONDS):
             progress(self.share, self.doing)
+        if isinstance(self.outcome.exception(), CancelledError):
+            st.stop()  # Only a newer run of the page gives a search up.
         return self.outcome.result()
 
 

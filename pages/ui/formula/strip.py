@@ -42,7 +42,7 @@ def show_formula_strip(session: Session) -> None:
             _show_waiting(shown, "The formula follows when the fit ends.")
         elif (search := get_search(session, is_quick=True)).wait(BRIEF_SECONDS):
             try:
-                shown.latex = _show_rule(project, search.outcome.result(), get_tools(session).chosen)
+                shown.latex = _show_rule(project, search.join(), get_tools(session).chosen)
             except InputError as error:
                 show_notes([str(error)])
         else:
@@ -72,16 +72,16 @@ def _show_rule(project: Project, readout: Readout, chosen: int) -> str:
         return ""
     is_centered = any(project.origin.values()) and formula.score is None and bool(formula.curve.columns)
     st.latex(latex := formula.centered_latex if is_centered else formula.latex)
-    kind = "Exact: read from the model" if formula.exact else "Fitted to the model"
-    agreement = format_agreement(formula.agreement, is_number=not project.model.classes)
-    facts = [f"{formula.text}."] if is_centered and len(formula.text) <= _REPEATED_CHARACTERS else []
-    facts.append(
-        f"{kind if rule.is_good else 'No short formula is good. This is the best'}. Agreement {agreement}."
-    )
+    notes = [f"{formula.text}."] if is_centered and len(formula.text) <= _REPEATED_CHARACTERS else []
     if formula.differing and rule.is_good:
-        facts.append(f"Differs on {list_rows(project, formula.differing, 3)}.")
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        st.caption(plain(" ".join(facts)), help=AGREEMENT_HELP, text_alignment="center")
+        notes.append(f"Differs on {list_rows(project, formula.differing, 3)}.")
+    if notes:
+        st.caption(plain(" ".join(notes)), text_alignment="center")
+    source = "Exact: read from the model" if formula.exact else f"Fitted to the {formula.source}"
+    agreement = format_agreement(formula.agreement, is_number=not project.model.classes)
+    verdict = f"{source if rule.is_good else 'No short formula is good'}. Agreement {agreement}."
+    with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
+        st.caption(plain(verdict), help=AGREEMENT_HELP, width="content")
         if formula.curve.columns:
             told = "Keep it on the plot as a reference curve."
             action(
