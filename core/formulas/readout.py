@@ -48,10 +48,6 @@ class Rule:
     def text(self) -> str:
         return "\n".join([self.formula.text, *self.notes] if self.formula else self.notes)
 
-    @property
-    def closest(self) -> Formula | None:
-        return self.formula
-
     def within(self, terms: int) -> "Rule":
         """With the most accurate formula of at most so many terms, or else the shortest."""
 
