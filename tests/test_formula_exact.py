@@ -37,7 +37,7 @@ def samples_for(model, points):
 
 
 def read(model, points):
-    return read_formula(model, samples_for(model, points), roles_for(model))
+    return read_formula(model, samples_for(model, points), roles_for(model), is_quick=True)
 
 
 def run_printed(expression, model, points):

@@ -67,7 +67,7 @@ class Chooser:
             formulas += self._describe(is_drawn)
         best = self._pick(formulas) if formulas else None
         is_telling = best is not None and self._is_telling(best)
-        is_clear = best is not None and best.agreement >= ENOUGH and best.form != "constant"
+        is_clear = best is not None and best.agreement >= ENOUGH and 1 < best.terms <= MOST_TERMS
         is_settled = self.bench.is_formula or (is_telling and (is_short or is_clear))
         if best and (not is_searched or (is_quick and is_settled)):
             return self._list(best, formulas)

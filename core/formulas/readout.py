@@ -155,7 +155,7 @@ def read_formula(
                 ]
             warning = _warn_of_poor_fit(shown.model, shown.rows, samples) if done == len(labels) - 1 else ""
             choices = [
-                replace(f, notes=_describe(f, choices, shown, warning, is_number=index is None))
+                replace(f, notes=_describe(f, choices, shown, warning, is_recommended=f is choices[place]))
                 for f in choices
             ]
             rules.append(Rule(label, choices[place], tuple(choices)))
@@ -190,14 +190,11 @@ def _is_wordy(label: str) -> bool:
 
 
 def _describe(
-    formula: Formula, choices: Sequence[Formula], bench: Bench, warning: str, *, is_number: bool
+    formula: Formula, choices: Sequence[Formula], bench: Bench, warning: str, *, is_recommended: bool
 ) -> tuple[str, ...]:
     lines, whole, space = [], formula.whole_number_text, bench.space
-    if (
-        formula.form == "constant"
-        and formula.error
-        and not any(choice.loss < 0.9 * formula.loss for choice in choices)
-    ):
+    is_number = not bench.model.classes
+    if is_recommended and formula.form == "constant" and formula.source == "table" and formula.error:
         lines.append("No formula that was found predicts clearly better than a constant.")
     elif not any(choice.is_good for choice in choices):
         lines.append("No short formula describes this model well.")

@@ -2,8 +2,8 @@
 
 python -m tests.benchmarks.laws [LAWS.csv] [--noise 0 0.01] [--every 1] [--seed 0] [--operon]
 
-The file has the columns name, formula and ranges. By default it is textbook_laws.csv, which was written before
-the search was, and has not been used to tune it.
+The file has the columns name, formula and ranges. By default it is textbook_laws.csv, which was written
+before the search was, and has not been used to tune it.
 """
 
 import argparse
@@ -87,7 +87,11 @@ def run_operon(columns, targets):
 
     symbols = "add,sub,mul,div,constant,variable,square,sqrt,exp,log,sin,cos,tanh"
     peer = SymbolicRegressor(
-        allowed_symbols=symbols, objectives=["r2", "length"], optimizer_iterations=5, n_threads=1, random_state=0
+        allowed_symbols=symbols,
+        objectives=["r2", "length"],
+        optimizer_iterations=5,
+        n_threads=1,
+        random_state=0,
     )
     peer.fit(np.column_stack(list(columns.values())), targets)
     return peer.get_model_string(peer.model_, 12, list(columns)).replace("^", "**")
@@ -103,7 +107,11 @@ def main():
     options = parser.parse_args()
     laws, misses = read_laws(options.laws)[:: options.every], []
     methods = {"boxscan": run_boxscan, **({"pyoperon": run_operon} if options.operon else {})}
-    print("| Method | Noise | Recovered | Close, at any length | Median, s | Slowest, s |\n|---|---|---|---|---|---|")
+    print(
+        "| Method | Noise | Recovered | Close, at any length | Median, s | Slowest, s |",
+        "|---|---|---|---|---|---|",
+        sep="\n",
+    )
     for noise in options.noise:
         for name, method in methods.items():
             verdicts, times = [], []
