@@ -213,4 +213,6 @@ def test_a_reference_curve_is_fitted_follows_the_rows_and_keeps_its_locks():
 def test_a_value_is_shown_to_the_digits_that_its_error_leaves():
     assert format_constant(212.6837, 6.947) == ("212.7", "± 6.9")
     assert format_constant(1987.123456, 0.00123) == ("1987.1235", "± 0.0012")
+    assert format_constant(0.16001, 0.002) == ("0.1600", "± 0.0020")
+    assert format_constant(3.85e13, 4.04e12) == ("3.85e+13", "± 4.0e+12")
     assert format_constant(0.31234, 250.0) == ("0.31", "± 250")

@@ -12,6 +12,8 @@ from ..results import find_readout
 from .console import make_progress, note, print_json, say
 from .projects import open_project
 
+_LISTED_CHARACTERS = 60
+
 
 def run(options: Namespace) -> None:
     _require_sense(options)
@@ -55,7 +57,10 @@ def _require_sense(options: Namespace) -> None:
 
 def _list_choices(shown: FormulaChoice) -> list[str]:
     choices = shown.list_all()
-    lines = [f"{'*' if choice is shown else ' '} {choice.describe()}" for choice in choices]
+    lines = [
+        f"{'*' if choice is shown else ' '} {choice.describe()}: {choice.abridge(_LISTED_CHARACTERS)}"
+        for choice in choices
+    ]
     return ["", "Choose another with --terms N:", *lines] if len(choices) > 1 else []
 
 

@@ -68,8 +68,16 @@ def format_constant(value: float, error: float | None) -> tuple[str, str]:
     if not error or not value:
         return f"{value:.{_USUAL_DIGITS}g}", "" if error is None else f"± {error:.{_ERROR_DIGITS}g}"
     digits = math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + _ERROR_DIGITS
-    shown = float(f"{value:.{min(max(digits, _ERROR_DIGITS), _MOST_DIGITS)}g}")
-    return f"{shown:.{_MOST_DIGITS}g}", f"± {float(f'{error:.{_ERROR_DIGITS}g}'):g}"
+    digits = min(max(digits, _ERROR_DIGITS), _MOST_DIGITS)
+    return _write_digits(value, digits), f"± {_write_digits(error, _ERROR_DIGITS)}"
+
+
+def _write_digits(value: float, digits: int) -> str:
+    """With its trailing zeros, and with an exponent only if it is very large or small."""
+    rounded = float(f"{value:.{digits}g}")
+    if 10 ** (digits - 1) <= abs(rounded) < 10**_USUAL_DIGITS:
+        return f"{rounded:.0f}"
+    return f"{rounded:#.{digits}g}".removesuffix(".")
 
 
 def explain_missing_errors(uncertainty: Uncertainty | None) -> list[str]:

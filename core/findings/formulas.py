@@ -1,5 +1,6 @@
 """A project's formulas as a choice: each can be looked at, exported, or made the model."""
 
+import textwrap
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -114,6 +115,10 @@ class FormulaChoice:
         if self.error is not None:
             facts.append(f"error {format_error(self.error, is_number=is_number)}")
         return " · ".join([*facts, f"agreement {format_agreement(self.agreement, is_number=is_number)}"])
+
+    def abridge(self, width: int) -> str:
+        """The start of its longest rule."""
+        return textwrap.shorten(max(self.parts, key=lambda part: part.terms).text, width, placeholder=" …")
 
     def summarize(self) -> dict[str, Any]:
         names = ("text", "expression", "expressions", "terms", "error", "agreement")

@@ -1,7 +1,6 @@
 """The Formula page's main view: a short list of formulas, and the chosen one beside the plot."""
 
 import math
-import textwrap
 from dataclasses import dataclass, replace
 
 import streamlit as st
@@ -180,7 +179,7 @@ def _show_list(
     mark = ":green-badge[recommended]" if readout.is_good else ":orange-badge[best found]"
     for choice in choices:
         room = _LISTED_CHARACTERS - (_BADGE_CHARACTERS if choice.text == best else 0)
-        text = textwrap.shorten(max(choice.parts, key=lambda part: part.terms).text, room, placeholder=" …")
+        text = choice.abridge(room)
         labels[choice.text] = (
             f":gray[{plain(choice.describe())}]&emsp;{plain(text)} {mark if choice.text == best else ''}"
         )
