@@ -56,7 +56,7 @@ def film(tab):
     tab.button("Play").click()
     page.locator(".st-key-plot[data-moving]").wait_for()
     # The page's clock stands still for each screenshot, so the film keeps the run's true pace.
-    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 0.2"))
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 5"))
     for _ in range(PLAY_FRAMES):
         page.clock.run_for(FRAME_MS)
         yield with_pointer(take_frame(tab), *at), FRAME_MS
