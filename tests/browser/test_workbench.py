@@ -56,7 +56,7 @@ def test_ten_quick_clicks_give_ten_rows_even_during_a_long_fit(tab):
 def test_a_mistake_in_a_curve_is_pointed_at(tab):
     tab.open("Scan").type("Reference curve", "y = 2x +* 3")
     assert tab.page.locator("code").inner_text().splitlines()[1].index("^") == 8
-    tab.type("Reference curve", "y = x + 1").sees("Disagrees with")
+    tab.type("Reference curve", "y = x + 1").sees("6 rows on the wrong side")
 
 
 def test_the_scan_downloads_as_a_picture_and_a_table(tab, tmp_path):
