@@ -100,9 +100,9 @@ def test_only_a_click_that_is_meant_adds_a_row(tab, tmp_path):
     (tmp_path / "t.csv").write_text(
         "u,v,kind\n" + "".join(f"{i},{i * i % 7},{'ab'[i > 3]}\n" for i in range(8))
     )
-    tab.import_file(tmp_path / "t.csv").click(0.5, 0.9).settle().has_rows(8)
+    assert len(tab.import_file(tmp_path / "t.csv").click(0.5, 0.9).settle().find_dots()) == 8
     page.get_by_role("radio", name="add").first.click()
-    tab.settle().click(0.1, 0.9).has_rows(9)
+    assert len(tab.settle().click(0.1, 0.9).sees("added").settle().find_dots()) == 9
 
 
 def test_a_phone_can_tap_pinch_scroll_and_drag(visitor):
