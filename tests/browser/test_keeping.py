@@ -28,11 +28,15 @@ def test_work_survives_a_reload_a_closed_tab_and_a_killed_server(visitor, tmp_pa
         context = tab.page.context
         tab.page.close()
         tab = Tab(context, server.url).open().has_rows(17).click(0.1, 0.9).has_rows(18)
-        wait_for_save(tmp_path, 18)
+        typist = visitor(server).open("Table")
+        typist.page.locator('[data-line="0"] button').click()
+        wait_for_save(tmp_path, 18), wait_for_save(tmp_path, 15)
         formula = tab.formula
     with server:
-        # The tab that was left open reconnects by itself.
-        tab.page.wait_for_selector("[data-test-connection-state=CONNECTED]", timeout=60_000)
+        # A tab that was left open reconnects by itself, and sends its last edits again.
+        for left in (tab, typist):
+            left.page.wait_for_selector("[data-test-connection-state=CONNECTED]", timeout=60_000)
+        typist.settle().press("Project").press("Project").has_rows(15)
         assert tab.go("Table").has_rows(18).go("Workbench").formula == formula
         tab.page.close()
         assert Tab(context, server.url).open().has_rows(18).formula == formula

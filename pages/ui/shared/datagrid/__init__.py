@@ -6,6 +6,7 @@ waits for a redraw, and a refused cell holds up no other. It is sent only a wind
 A row is a position in the data. A line is a position in the grid, which differs once that is sorted.
 """
 
+import secrets
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +25,9 @@ Cells: TypeAlias = Mapping[tuple[int, int], str]
 """Text by row and column."""
 
 TICK = "✓"
-_FILES = {kind: (Path(__file__).parent / f"grid.{kind}").read_text("utf-8") for kind in ("js", "css")}
+_CSS, *_SCRIPTS = (
+    (Path(__file__).parent / name).read_text("utf-8") for name in ("grid.css", "helpers.js", "grid.js")
+)
 _WINDOW_CELLS = 6_000
 _FEWEST_LINES = 120  # in a window: a tall screen's worth, and as much again on either side
 _LISTED_REFUSALS = 3
@@ -70,6 +73,7 @@ class _Grid:
     `refused` has what was typed, why it was refused, and what the cell held then.
     """
 
+    identity: str = field(default_factory=secrets.token_hex)
     order: Array = field(default_factory=lambda: np.zeros(0, int))
     shape: object = None
     epoch: int = 0
@@ -96,8 +100,10 @@ def show_grid(session: Session, name: str, source: Source, height: str) -> None:
             fresh = [a for a in log.get("actions", ()) if a["number"] > grid.applied.get(log["sender"], 0)]
             for action in fresh:
                 grid.applied = {log["sender"]: action["number"]}
-                _follow(session, grid, source)
-                _apply(session, grid, source, action)
+                # After a restart, a tab sends what the server before this one has applied and saved.
+                if action["grid"] == grid.identity:
+                    _follow(session, grid, source)
+                    _apply(session, grid, source, action)
         return bool(fresh)
 
     def on_change() -> None:
@@ -110,7 +116,7 @@ def show_grid(session: Session, name: str, source: Source, height: str) -> None:
         _follow(session, grid, source)
         data: dict[str, Any] = {**_describe(grid, source, first), "name": name, "height": height}
         refusals = [(row, column, reason) for (row, column), (_, reason, _) in grid.refused.items()]
-    mount = st.components.v2.component("boxscan_grid", js=_FILES["js"], css=_FILES["css"])
+    mount = st.components.v2.component("boxscan_grid", js="\n".join(_SCRIPTS), css=_CSS)
     mount(key=key, data=data, on_log_change=on_change)
     with st.container(gap="xsmall"):
         if refusals:
@@ -237,6 +243,7 @@ def _describe(grid: _Grid, source: Source, first: int) -> dict[str, Any]:
         "rows": rows.tolist(),
         "first": first,
         "count": count,
+        "identity": grid.identity,
         "epoch": grid.epoch,
         "applied": grid.applied,
         "sorting": grid.sorting,

@@ -1,35 +1,11 @@
 // The browser's half of the grid: it draws the lines in view, and turns keys and clicks into actions.
 const LINE_HEIGHT = 28
 const [NARROWEST, WIDEST, PADDING, END_WIDTH] = [64, 240, 22, 34]
+const AXES = ["line", "column"]
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }
 
 // Actions that the server hasn't confirmed, by grid. They outlive a visit to another page.
 const outboxes = (window.boxscanOutboxes ??= {})
-
-const clamp = (value, low, high) => Math.max(low, Math.min(value, high))
-const range = (start, length) => Array.from({ length }, (_, step) => start + step)
-
-function make(tag, className, parent, attributes = {}) {
-  const element = Object.assign(document.createElement(tag), { className })
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value)
-  return parent.appendChild(element)
-}
-
-// Spreadsheets put tabs between cells, and quotes around a cell that holds a tab, a line break or a quote.
-function readBlock(text) {
-  const lines = [[]]
-  const cells = /(?:"((?:[^"]|"")*)"|([^\t\n]*))(\t|\n)/gy
-  for (const [, quoted, bare, end] of text.replace(/\r\n?/g, "\n").replace(/\n*$/, "\n").matchAll(cells)) {
-    const isWrapped = quoted !== undefined && /[\t\n"]/.test(quoted)
-    lines.at(-1).push(isWrapped ? quoted.replaceAll('""', '"').replace(/\s+/g, " ") : (bare ?? `"${quoted}"`))
-    if (end === "\n") lines.push([])
-  }
-  lines.pop()
-  const width = lines.reduce((most, line) => Math.max(most, line.length), 0)
-  return lines.map(line => range(0, width).map(at => line[at] ?? ""))
-}
-
-const writeCell = text => (/[\t\n"]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text)
 
 class Grid {
   cursor = { line: 0, column: 0 }
@@ -69,23 +45,24 @@ class Grid {
     this.drawHead()
     if (isFirst && outbox.actions.length) this.flush()
     if (data.jumps > this.jumps) {
-      this.jumps = data.jumps
       this.moveTo(data.count - 1, this.editable[0])
       this.input.focus({ preventScroll: true })
     }
+    this.jumps = data.jumps
     this.draw()
   }
 
   // What the grid holds is the server's data, with the unconfirmed actions laid over it.
 
   get pending() {
-    return this.outbox.actions.filter(action => action.epoch === this.data.epoch)
+    const { identity, epoch } = this.data
+    return this.outbox.actions.filter(action => action.grid === identity && action.epoch === epoch)
   }
 
   get count() {
     return this.pending.reduce((count, { kind, line, height, texts }) => {
       if (kind === "remove") return count - height
-      const grows = kind === "write" && this.data.canGrow && texts.some(cells => cells.some(text => text.trim()))
+      const grows = this.data.canGrow && texts?.some(cells => cells.some(text => text.trim()))
       return grows ? Math.max(count, line + height) : count
     }, this.data.count)
   }
@@ -111,13 +88,14 @@ class Grid {
   }
 
   get selection() {
-    const [line, column] = ["line", "column"].map(axis => Math.min(this.cursor[axis], this.anchor[axis]))
-    const [height, width] = ["line", "column"].map(axis => Math.abs(this.cursor[axis] - this.anchor[axis]) + 1)
+    const [line, column] = AXES.map(axis => Math.min(this.cursor[axis], this.anchor[axis]))
+    const [height, width] = AXES.map(axis => Math.abs(this.cursor[axis] - this.anchor[axis]) + 1)
     return { line, column, height, width }
   }
 
   act(action) {
-    this.outbox.actions.push({ ...action, number: ++this.outbox.sent, epoch: this.data.epoch })
+    const { identity: grid, epoch } = this.data
+    this.outbox.actions.push({ ...action, number: ++this.outbox.sent, grid, epoch })
     this.flush()
     this.draw()
   }
@@ -135,13 +113,13 @@ class Grid {
     const measure = text => this.ruler.measureText(text).width + PADDING
     const widths = columns.map(({ title, role, cells }) => {
       const longest = cells.reduce((most, text) => (text.length > most.length ? text : most), "")
-      const wanted = Math.max(measure(`${title} ↑`), measure(role), measure(longest), this.widths.get(title) ?? 0)
+      const wanted = Math.max(...[`${title} ↑`, role, longest].map(measure), this.widths.get(title) ?? 0)
       // A column never narrows, so that cells stay where the pointer left them.
       return this.widths.set(title, clamp(Math.ceil(wanted), NARROWEST, WIDEST)).get(title)
     })
-    const tracks = [`${Math.ceil(measure(`${count}0`))}px`, ...widths.map(width => `minmax(${width}px, ${width}fr)`)]
+    const tracks = widths.map(width => `minmax(${width}px, ${width}fr)`)
     this.frame.style.cssText = `max-height: ${height}; --height: ${LINE_HEIGHT}px;
-      --widths: ${tracks.join(" ")} ${removeLabel ? END_WIDTH : 0}px`
+      --widths: ${Math.ceil(measure(`${count}0`))}px ${tracks.join(" ")} ${removeLabel ? END_WIDTH : 0}px`
     if (this.head.children.length !== columns.length + 2) {
       this.head.replaceChildren(), this.lines.replaceChildren()
       make("div", "number", this.head).textContent = "#"
@@ -186,7 +164,8 @@ class Grid {
       element.style.top = `${line * LINE_HEIGHT}px`
       number.textContent = line === count ? "+" : row === undefined ? "" : row + 1
       const button = cells.pop().firstChild
-      Object.assign(button, { hidden: !removeLabel || line === count, title: removeLabel, ariaLabel: removeLabel })
+      button.hidden = !removeLabel || line === count
+      button.title = button.ariaLabel = removeLabel
       cells.forEach((cell, at) => {
         const { text = "…", reason = "" } = this.look(line, at, pending)
         const [down, across] = [line - area.line, at - area.column]
@@ -228,14 +207,15 @@ class Grid {
   moveTo(line, column, { extend = false, isTab = false } = {}) {
     this.commit()
     this.tabStart = isTab ? (this.tabStart ?? this.cursor.column) : null
-    this.cursor = { line: clamp(line, 0, this.lastLine), column: clamp(column, 0, this.data.columns.length - 1) }
+    this.cursor = { line, column } // Drawing brings it within the grid.
     if (!extend) this.anchor = { ...this.cursor }
     this.draw()
     const { frame, head } = this
     const [heading, top] = [head.children[this.cursor.column + 1], this.cursor.line * LINE_HEIGHT]
     const right = heading.offsetLeft + heading.offsetWidth + END_WIDTH
     frame.scrollTop = clamp(frame.scrollTop, top + LINE_HEIGHT + head.offsetHeight - frame.clientHeight, top)
-    frame.scrollLeft = clamp(frame.scrollLeft, right - frame.clientWidth, heading.offsetLeft - head.firstChild.offsetWidth)
+    const left = heading.offsetLeft - head.firstChild.offsetWidth
+    frame.scrollLeft = clamp(frame.scrollLeft, right - frame.clientWidth, left)
     this.draw()
   }
 
@@ -328,7 +308,7 @@ class Grid {
   }
 
   locate({ target }) {
-    const [line, column] = ["line", "column"].map(axis => target.closest(`[data-${axis}]`)?.dataset[axis])
+    const [line, column] = AXES.map(axis => target.closest(`[data-${axis}]`)?.dataset[axis])
     return { line: line && Number(line), column: column && Number(column) }
   }
 
@@ -361,7 +341,8 @@ class Grid {
       const { line: top, height } = this.selection
       const isChosen = line >= top && line < top + height
       this.anchor = { ...this.cursor }
-      this.act({ kind: "remove", line: isChosen ? top : line, height: isChosen ? Math.min(height, this.count - top) : 1 })
+      const lines = isChosen ? { line: top, height: Math.min(height, this.count - top) } : { line, height: 1 }
+      this.act({ kind: "remove", ...lines })
     } else if (column !== undefined && line === undefined) {
       this.moveTo(0, column)
       this.act({ kind: "sort", column })
