@@ -9,11 +9,12 @@ from boxscan.core.charts.plot import Layers, draw_plot
 from boxscan.core.findings.table import tabulate_scan
 from boxscan.pages.ui.scan.overlays import overlay_proof, overlay_sweep
 from boxscan.pages.ui.shared.curves import show_curves
-from boxscan.pages.ui.shared.panels import show_accuracy, show_if_unsettled
+from boxscan.pages.ui.shared.panels import show_accuracy
 from boxscan.pages.ui.shared.plot_controls import show_tools
 from boxscan.pages.ui.shared.plots import get_view, show_plot
 from boxscan.pages.ui.shared.project_menu import download_table
 from boxscan.pages.ui.shared.shell import shell
+from boxscan.pages.ui.shared.status import show_if_unsettled
 from boxscan.pages.ui.shared.widgets import preference
 
 BAND_HELP = "Dotted lines on either side of the boundary. Between them the model is less than 99% sure."
