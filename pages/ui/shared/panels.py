@@ -11,7 +11,6 @@ from boxscan.core.project import Project
 from .growth import show_pin
 from .plots import show_figure
 from .state import Session
-from .status import show_if_unsettled as show_if_unsettled
 from .widgets import editor, segments, show_small_table
 
 DESIGN_HELP = (
