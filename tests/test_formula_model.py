@@ -14,7 +14,7 @@ from boxscan.core.expressions.derivatives import PARTIALS
 from boxscan.core.expressions.intervals import Enclosure
 from boxscan.core.expressions.parsing import parse_expression
 from boxscan.core.expressions.printing import write
-from boxscan.core.expressions.tree import Variable, call, evaluate
+from boxscan.core.expressions.tree import Number, Variable, call, evaluate
 from boxscan.core.findings.constants import find_uncertainty, format_constant, set_constant
 from boxscan.core.fitting.driver import fit
 from boxscan.core.fitting.uncertainty import estimate_uncertainty
@@ -120,16 +120,16 @@ def test_an_equation_between_inputs_is_a_boundary():
 
 
 def test_a_found_formula_keeps_its_form_and_frees_its_numbers():
-    formula = parse_expression("0.7*a/(b + 1.2) - c^1.5 + max(a - 2, 0) + 4", ("a", "b", "c"))
+    formula = parse_expression("0.7*a/(b + 1.2) - c^1.5 + max(a - 2, 0) + 4*step(b - 2)", ("a", "b", "c"))
     model, points = (
         FormulaModel.from_numbers("abc", 0, [formula]),
         np.random.default_rng(2).uniform(1, 3, (9, 3)),
     )
     assert model.predict(points) == pytest.approx(evaluate(formula, dict(zip("abc", points.T, strict=True))))
-    assert write(model.formulas[0]) == "d·a/(b + f) + g·c^1.5 + h·max(a + k, 0) + m"
+    assert write(model.formulas[0]) == "d·a/(b + f) + g·c^1.5 + h·max(a + k, 0) + m·step(b - 2)"
     renamed = model.renamed("a", "d")
     assert renamed.predict(points) == pytest.approx(model.predict(points))
-    scores = FormulaModel.from_numbers("a", 3, [Variable("a"), formula.arguments[-1], formula.arguments[-2]])
+    scores = FormulaModel.from_numbers("a", 3, [Variable("a"), Number(4.0), formula.arguments[-2]])
     assert scores.predict(np.array([[1.0], [5.0]])).tolist() == [1, 0]
 
 

@@ -81,8 +81,8 @@ class FormulaModel(Model):
     ) -> Self:
         """The model that gives what `formulas` give, with their numbers as constants that start there.
 
-        Every term gets a coefficient. A number that is part of the form stays: an inner 0 or ±1, or an
-        exponent such as 2 or 1.5.
+        Every term gets a coefficient. A number that is part of the form stays: an inner 0 or ±1, an
+        exponent such as 2 or 1.5, or the place of a step, which has no slope to be moved by.
         """
         constants: dict[str, float | None] = {}
         names = _name_constants(inputs)
@@ -103,7 +103,7 @@ class FormulaModel(Model):
                     return Call("power", (visit(base), Number(value)))
                 case Call("power", (base, Call("divide", (Number(), Number())) as fraction)):
                     return Call("power", (visit(base), fraction))
-                case Call(operation) if operation in PARTIALS:
+                case Call(operation) if operation in PARTIALS and operation != "step":
                     return visit_call(part)
             return part
 
