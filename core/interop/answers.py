@@ -115,7 +115,7 @@ def interpret(
     if not target.is_numeric:
         meaning = _pair_by_rows(meaning, answers.iloc[: len(target.values)], target)
     order = ", ".join(meaning.classes)
-    return meaning, [f"The model doesn't name its classes. They are taken to be, in order: {order}."]
+    return meaning, [f"The model's classes are taken to be, in its order: {order}."]
 
 
 def _guess_form(foreign: Foreign, answers: pd.DataFrame, target: Column | None, kind: Kind | None) -> Form:
