@@ -300,7 +300,7 @@ def test_a_result_outlives_a_refit_of_its_model():
     assert result.predict(WIDER).prediction.tolist() == before.predict(WIDER).tolist()
 
 
-def test_a_black_box_says_what_it_cannot_do_and_its_imitation_can(tmp_path):
+def test_a_black_box_says_what_it_cannot_do_and_its_imitation_can(tmp_path, monkeypatch, capsys):
     model = SVC().fit(XY, DISC.side)
     result, path = boxscan.inspect(model, DISC, "side"), tmp_path / "model.json"
     for attempt in (lambda: result.save(path), lambda: result.add_rows(DISC.head(1)), result.plot_network):
@@ -313,6 +313,9 @@ def test_a_black_box_says_what_it_cannot_do_and_its_imitation_can(tmp_path):
     measured = (boxscan.load(path).predict(WIDER / 3).prediction == model.predict(WIDER / 3)).mean()
     assert 0.97 < stated < 1
     assert abs(stated - measured) < 0.02
+    monkeypatch.setattr("boxscan.core.api.show_project", lambda project: project.title)
+    assert re.fullmatch(r"Imitation of SVC \(agreement 9[89].*%\)", result.show())
+    assert "only imitates" in capsys.readouterr().err
 
 
 def test_the_libraries_stay_optional(monkeypatch):
