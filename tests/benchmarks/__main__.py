@@ -11,6 +11,7 @@ BENCHMARKS = {
     "honesty": ["honesty"],
     "clicks": ["clicks"],
     "inspect": ["inspect_speed"],
+    "discs": ["inspect_discs"],
     "growth": ["growth"],
     "playing": ["playing"],
     "crowd": ["crowd"],
