@@ -11,6 +11,7 @@ from boxscan.core.models.editing import with_activation
 from boxscan.core.optimizing import optimize
 from boxscan.core.results import measure_fit
 from boxscan.core.session.history import Workspace
+from boxscan.core.session.playback import fill_in
 
 ADAM = load_example("xor").with_settings(optimizer="adam", budget=400)
 
@@ -55,6 +56,17 @@ def test_play_starts_afresh_at_a_pace_to_follow_and_ends_on_the_same_fit(name):
     shown = play_to_end(work)
     assert shown[0][0].number == 1 and shown[0][1] > 0.1 and sum(seconds for _, seconds in shown) < 30
     assert np.array_equal(settle(work).project.model.parameters, fitted.parameters)
+
+
+def test_slow_steps_are_filled_in_to_thirty_pictures_a_second():
+    work = Workspace(load_example("xor"))
+    work.play()
+    start, batch = work.playback.frame, work.play_on()
+    models, steps, moments, seconds = zip(*fill_in(start, batch), strict=True)
+    assert 25 < len(models) / sum(seconds) < 36 and sum(seconds) == pytest.approx(sum(s for _, s in batch))
+    assert (moments[1], steps[1]) == (0.5, start) and moments[-1] == batch[-1][0].number
+    middle = (start.step.model().parameters + batch[0][0].step.model().parameters) / 2
+    assert models[1].parameters == pytest.approx(middle)
 
 
 def test_a_step_goes_on_from_the_frame_that_the_replay_was_dragged_to():

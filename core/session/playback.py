@@ -7,10 +7,13 @@ taken one by one equal one long run. The clock sets the pace, and never the resu
 import secrets
 import time
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from dataclasses import replace
 from operator import attrgetter
 
-from ..fitting.driver import Frame, Mark, Run, Trainer
+from ..fitting.driver import KEPT, Frame, Mark, Run, Trainer
+from ..models.model import Model
+from ..models.network import Network
 from ..optimizing import adopt, settings_for
 from ..project import SEARCHES, Outcome, Project
 
@@ -173,6 +176,25 @@ class Playback:
             old, recent = self.frames[:-_RECENT_STEPS], self.frames[-_RECENT_STEPS:]
             self.frames = [f for f in old if f.number % stride == 0 or f.number == self.earliest] + recent
         return False
+
+
+def fill_in(shown: Frame, batch: list[tuple[Frame, float]]) -> Iterator[tuple[Model, Frame, float, float]]:
+    """The pictures that follow `shown`: each one's model, last whole step, moment in steps, and seconds.
+
+    Between slow steps a network's weights glide in a straight line, so that the eye can follow them.
+    """
+    for frame, seconds in batch:
+        if frame.step.phase == "growing":
+            return  # That step has other nodes, and comes with the next redraw.
+        start, end = shown.step.model(), frame.step.model()
+        is_jump = frame.step.is_restart or frame.step.phase == KEPT or not isinstance(end, Network)
+        count = 1 if is_jump else max(1, round(seconds * FRAMES_PER_SECOND))
+        for part in range(1, count):
+            weights = start.parameters + (end.parameters - start.parameters) * part / count
+            moment = shown.number + (frame.number - shown.number) * part / count
+            yield end.with_parameters(weights), shown, moment, seconds / count
+        yield end, frame, frame.number, seconds / count
+        shown = frame
 
 
 def _may_grow(project: Project) -> bool:

@@ -12,12 +12,10 @@ from .stopwatch import tabulate
 RUNS = [("Adam", 1), ("Gradient descent", 1), ("Auto", 1), ("Gradient descent", 6)]
 # Once for each frame shown, the loss curve is redrawn, and so is each node's canvas.
 _COUNT = """stage => {
-    const count = window.count = {times: [], step: null, paints: 0}
+    const count = window.count = {times: [], paints: 0}
     const loss = stage.querySelector('.loss')
     new MutationObserver(() => {
-        if (stage.classList.contains('playing') && loss.ariaValueNow !== count.step)
-            count.times.push(performance.now())
-        count.step = loss.ariaValueNow
+        if (stage.classList.contains('playing')) count.times.push(performance.now())
     }).observe(loss, {childList: true})
     const draw = CanvasRenderingContext2D.prototype.drawImage
     CanvasRenderingContext2D.prototype.drawImage = function (...parts) {

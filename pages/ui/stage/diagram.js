@@ -1,6 +1,7 @@
 // The network: a heat map for each node, links as thick as their weights, and the controls that edit them.
 
 const LONGEST_NAME = 12 // letters on one line, for an input or an output
+const LINK_MS = 90
 
 class Diagram {
   /** `edit` sends a change to the server. `peek` is told which node's map to show large, or null. */
@@ -107,11 +108,18 @@ class Diagram {
       const text = frame.values?.[at] ?? this.scene.nodes[at].held
       if (text !== value.textContent) value.textContent = text
     })
+    // Links change slowly, and cost the most to repaint.
+    if (frame.ms && performance.now() < this.linksDue) return
+    this.linksDue = performance.now() + LINK_MS
     frame.strengths.forEach((strength, at) => {
       const [ink, share] = [this.lines[at].firstChild, Math.sqrt(Math.abs(strength))]
-      ink.setAttribute("class", strength > 0 ? "ink positive" : strength < 0 ? "ink negative" : "ink")
-      ink.setAttribute("stroke-width", (0.6 + share * this.widest).toFixed(1))
-      ink.setAttribute("stroke-opacity", ((0.22 + 0.5 * share) * this.clearest).toFixed(2))
+      const look = {
+        class: strength > 0 ? "ink positive" : strength < 0 ? "ink negative" : "ink",
+        "stroke-width": (0.6 + share * this.widest).toFixed(1),
+        "stroke-opacity": ((0.22 + 0.5 * share) * this.clearest).toFixed(2),
+      }
+      for (const [name, value] of Object.entries(look))
+        if (ink.getAttribute(name) !== value) ink.setAttribute(name, value)
     })
   }
 

@@ -99,7 +99,8 @@ class Stage {
     if (data.scene.nodes && isNewScene) this.diagram.build(data.scene)
     if (!goesOn) this.setPlaying(data.isPlaying)
     // The same message comes again when the theme changes.
-    this.queue.push(...frames.filter(frame => !goesOn || frame.number > (this.queue.at(-1) ?? this.frame).number))
+    const reached = goesOn ? ((this.queue.at(-1) ?? this.frame).moment ?? -1) : -1
+    this.queue.push(...frames.filter(frame => frame.moment > reached))
     if (!goesOn || isNewScene) this.show(goesOn ? this.frame : still)
     if (this.wanted !== undefined) this.seek(this.wanted)
     if (this.isPlaying) this.timer ??= requestAnimationFrame(now => this.tick(now))

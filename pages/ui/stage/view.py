@@ -19,6 +19,7 @@ from boxscan.core.fitting.problem import Iterate
 from boxscan.core.models.activations import ACTIVATIONS
 from boxscan.core.models.network import Network
 from boxscan.core.project import Project
+from boxscan.core.session.playback import fill_in
 from boxscan.core.session.scheduler import take_turn
 from boxscan.core.shared_types import Array
 
@@ -126,10 +127,10 @@ def _show(session: Session, look: dict[str, float], has_model: bool, point: Arra
     still = film.shoot(project.model) | _describe_step(present)
     if point is not None and isinstance(project.model, Network) and not was_playing:
         still["values"] = film.spell_values(point)
-    frames = []
-    for frame, seconds in batch:
-        if frame.step.phase != "growing":  # That step has other nodes, and comes with the next redraw.
-            frames.append(film.shoot(frame.step.model()) | _describe_step(frame) | {"ms": 1000 * seconds})
+    frames = [
+        film.shoot(model) | _describe_step(frame) | {"ms": 1000 * seconds, "moment": moment}
+        for model, frame, moment, seconds in (fill_in(present, batch) if present else ())
+    ]
     curves = {
         "training": _clip(trace_loss(playback.sample(_CURVE_POINTS) if playback else history)),
         "heldOut": _trace_held_out(link, project, playback.sample(_HELD_OUT_POINTS) if playback else []),
