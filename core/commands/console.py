@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from .. import limits
 from ..errors import InputError
-from ..keeping.disk import read_bytes as read_bytes
+from ..keeping.disk import read_bytes
 from ..shared_types import Progress
 from ..tables.reading import AmbiguousTable, Reading, ReadOptions, read_table
 from ..tables.table import Table

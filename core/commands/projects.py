@@ -1,10 +1,8 @@
 """Opening a project file for a command."""
 
-from ..keeping.paths import load_project, require_free_path, save_project
+from ..keeping.paths import load_project
 from ..project import Project
 from .console import make_progress, note
-
-__all__ = ["open_project", "require_free_path", "save_project"]
 
 
 def open_project(path: str) -> Project:
