@@ -99,7 +99,8 @@ def format_share(share: float) -> str:
 def describe_guess(project: Project) -> str:
     if not project.model.classes:
         return "always answering the mean"
-    return f"always answering {project.roles.classes[np.bincount(select_evidence(project).targets).argmax()]}"
+    commonest = project.roles.classes[np.bincount(select_evidence(project).targets).argmax()]
+    return f'always answering "{commonest}"'
 
 
 def list_doubts(project: Project) -> list[str]:
