@@ -24,11 +24,11 @@ CURVES = {
 SQUARE = np.random.default_rng(1).uniform(-5, 5, (20_000, 2))
 
 
-def train(points, targets, classes, design="8:tanh", seed=0):
+def train(points, targets, classes, design="8:tanh", seed=0, is_quick=True):
     samples = Samples.of(points, targets, classes)
     model = build_model(design, "xyzw"[: samples.inputs.shape[1]], classes, samples.inputs.mean(axis=0))
     model = fit(model, samples, Settings(seed=seed)).model
-    return model, read_formula(model, samples, roles_for(model))
+    return model, read_formula(model, samples, roles_for(model), is_quick=is_quick)
 
 
 def read_example(name, seed=0):
@@ -73,7 +73,7 @@ def test_a_spiral_gets_no_formula():
 def test_every_rung_reports_the_agreement_and_the_rows_that_a_second_count_finds():
     random = np.random.default_rng(2)
     points = random.uniform(-5, 5, (300, 2))
-    model, readout = train(points, CURVES["cubic"](*points.T) > 0, 2)
+    model, readout = train(points, CURVES["cubic"](*points.T) > 0, 2, is_quick=False)
     near = points.repeat(20, axis=0) + random.normal(size=(6_000, 2)) * 0.1 * points.std(axis=0)
     assert len(readout.rules[0].choices) >= 3
     for formula in readout.rules[0].choices:
@@ -103,7 +103,7 @@ def test_ignoring_a_rare_class_scores_badly():
     points = np.random.default_rng(0).uniform(-5, 5, (600, 2))
     points[:8] /= 12
     is_rare = np.hypot(*points.T) < 0.65
-    model, readout = train(points, is_rare, 2)
+    model, readout = train(points, is_rare, 2, is_quick=False)
     rule = readout.rules[0]
     assert is_rare.mean() < 0.03 and rule.choices[0].form == "constant" and rule.choices[0].agreement == 0
     assert (run_printed(rule.formula.expression, model, points[is_rare]) > 0).all()

@@ -88,7 +88,7 @@ def _read_power_sum(bench: Bench, model: PowerSum, samples: Samples, label: str)
     fit = fit_form(to_form(model), replace(target, floor=target.floors[-1]), 0)
     formula = phrase_expression(model.expressions()[0], bench.space, label)
     if fit:
-        fit = shorten(fit, _find_allowance(bench, samples) * fit.target.spread)
+        fit = shorten(fit, _find_allowance(bench, samples) * (fit.target.spread + 1e-6))
         formula = phrase_expression(express_fit(fit), bench.space, label)
     return [replace(bench.check(formula, None), unrounded=model.expressions()[0])]
 

@@ -159,7 +159,10 @@ def _search(inputs: Sequence[str], encoder: Encoder, rows: Rows) -> Findings:
     most = 1 if laws and laws[0].is_exact else int(np.clip(len(table) // 4, 2, MOST_TERMS))
     sums = _find_sums(Features.of(inputs if most > 1 else (), encoder, table), rows, most)
     findings = Findings(tuple(sorted([*sums, *laws], key=lambda found: found.terms)), sums[0], rows.tested)
-    return replace(findings, recommended=_recommend(findings, laws[0] if laws else None))
+    findings = replace(findings, recommended=_recommend(findings, laws[0] if laws else None))
+    for found in findings.formulas:
+        vars(found.fit).pop("circuit", None)  # Its working arrays are too large to be remembered.
+    return findings
 
 
 def _find_laws(inputs: Sequence[str], encoder: Encoder, table: Target) -> list[Candidate]:
@@ -188,16 +191,9 @@ def _find_laws(inputs: Sequence[str], encoder: Encoder, table: Target) -> list[C
         else:
             budget = _GLANCE if len(names) == len(inputs) <= 5 or is_computed else 0.0
         # The longer the best formula, the likelier that it only imitates a shorter one.
-        patience = (
-            beam.best.price / 25
-            if beam.is_exact
-            else math.inf
-            if is_promising
-            else 2 + (beam.best.price / 30) ** 2
-        )
-        return (
-            table.meter.work < min(budget, table.meter.budget) and beam.grown - beam.grown_at_best < patience
-        )
+        patience = beam.best.price / 25 if beam.is_exact else 2 + (beam.best.price / 30) ** 2
+        is_patient = is_promising or beam.grown - beam.grown_at_best < patience
+        return is_patient and table.meter.work < min(budget, table.meter.budget)
 
     return search_laws([Variable(name) for name in names], table, is_worthwhile)
 

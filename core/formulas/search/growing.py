@@ -3,11 +3,14 @@
 Thousands of each are rated at once by what they would add to the present fit, and a few are handed on.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Literal, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
+from ...expressions.tree import Expression
 from ...shared_types import Array
 from .forms import ROOT, Form
 from .pools import Stock, rate_terms
@@ -17,7 +20,11 @@ from .simplifying import loosen
 from .targets import Target
 
 _ODDITY = 0.04  # how much more of the cost a term must explain, for each step that it is less plain
+_RARE = 0.5  # and for a function other than a bracket or an exponential
+_KEPT_INDICES = 24  # the shapes of one take about 3 MB
 _MOST_JOINING = 12  # inputs, for all of them to be tried in a product at every fit
+_ALONE = -1
+_Use = Literal["term", "factor", "log"]
 
 
 def fit_product(form: Form, target: Target, logs: Mapping[int, Array], signs: Mapping[int, Array]) -> Form:
@@ -41,13 +48,26 @@ def fit_product(form: Form, target: Target, logs: Mapping[int, Array], signs: Ma
     return form
 
 
-def list_factors(form: Form, inputs: int, target: Target) -> tuple[dict[int, Array], dict[int, Array]]:
-    """The logarithms and signs of the inputs that can be factors: those that are 0 only where the target
-    is."""
-    leaves = {base: target.leaf(form.bases[base]) for base in range(1, inputs + 1)}  # type: ignore[arg-type]
+def list_factors(inputs: Sequence[Expression], target: Target) -> tuple[dict[int, Array], dict[int, Array]]:
+    """By base, the logarithms and signs of the inputs that are 0 only where the target is."""
+    leaves = {base: target.leaf(leaf) for base, leaf in enumerate(inputs, start=1)}
     leaves = {base: leaf for base, leaf in leaves.items() if not target.wanted[leaf.values == 0].any()}
     signs = {base: np.where(leaf.values < 0, -1.0, 1.0) for base, leaf in leaves.items() if leaf.has_negative}
     return {base: leaf.logs for base, leaf in leaves.items()}, signs
+
+
+class _Option(NamedTuple):
+    """A shape of the index `powers`, whose leaves are in `form`, with its values. A lower `rank` is
+    better."""
+
+    rank: float
+    shape: Shape
+    form: Form
+    powers: dict[int, float]
+    values: Array
+
+    def build(self) -> tuple[Form, int]:
+        return self.shape.build(self.form, self.powers)
 
 
 class Growth:
@@ -55,7 +75,7 @@ class Growth:
 
     def __init__(self, stock: Stock) -> None:
         self.stock = stock
-        self._shapes: dict[tuple[tuple[object, float], ...], Shapes] = {}
+        self._shapes: LRUCache[tuple[tuple[object, float], ...], Shapes] = LRUCache(_KEPT_INDICES)
 
     def loosen(self, form: Form, target: Target, terms: Array | None = None) -> Form:
         """With its numbers free, and any input free to join `terms`: by default the root's, if it has one."""
@@ -89,11 +109,12 @@ class Growth:
         """A product is a sum in logarithms, so there a factor is found however much it changes."""
         form, target, circuit = fit.form, fit.target, fit.circuit
         term, roots = int(form.nodes[ROOT][0]), target.roots * np.abs(target.wanted)
-        logs, signs = list_factors(form, len(self.stock.inputs), target)
+        logs, signs = list_factors(self.stock.inputs, target)
         for base in form.powers(term):
-            values = circuit.values[base] if form.is_node[base] else target.leaf(form.bases[base]).values  # type: ignore[arg-type]
             logs[base] = circuit.logs[base]
-            signs |= {base: np.where(values < 0, -1.0, 1.0)} if circuit.is_signed[base] else {}
+            signs |= (
+                {base: np.where(fit.measure_base(base) < 0, -1.0, 1.0)} if circuit.is_signed[base] else {}
+            )
         residuals = roots * np.log(np.abs(target.wanted) + (roots == 0))
         inner = (
             fit.jacobian(form.free & (form.owners != ROOT)[:, None])
@@ -145,13 +166,8 @@ class Growth:
         self, fit: Fit, effects: Mapping[int, Array], basis: Array, residuals: Array
     ) -> Iterator[Form]:
         """A small power of a function, as a factor of a term among others."""
-        found = [
-            (term, *best)
-            for term, effect in effects.items()
-            for best in self._scan(fit, effect, basis, residuals, 1, "factor")[:2]
-        ]
-        for term, _, shape, form, index, _ in sorted(found, key=lambda entry: entry[1])[:3]:
-            form, node = shape.build(form, index)
+        for term, option in self._scan_sites(fit, effects, basis, residuals, "factor")[:3]:
+            form, node = option.build()
             yield form.with_power(term, node, 0.01, free=True, odd=False)
 
     def add_shapes(self, fit: Fit) -> Iterator[Form]:
@@ -163,15 +179,10 @@ class Growth:
             for term in fit.form.nodes[ROOT].tolist()
             if fit.form.powers(term) and not fit.target.is_sides
         ]
-        effects = {None: roots} | {term: roots * fit.circuit.terms[term] for term in sites[-2:]}
-        found = [
-            (term, *best)
-            for term, effect in effects.items()
-            for best in self._scan(fit, effect, basis, residuals, 2, "term")[:4]
-        ]
-        for term, _, shape, form, index, _ in sorted(found, key=lambda entry: entry[1])[:4]:
-            form, node = shape.build(form, index)
-            yield form.with_term(ROOT, 0.0, ({} if term is None else form.powers(term)) | {node: 1.0})
+        effects = {_ALONE: roots} | {term: roots * fit.circuit.terms[term] for term in sites[-2:]}
+        for term, option in self._scan_sites(fit, effects, basis, residuals, "term")[:4]:
+            form, node = option.build()
+            yield form.with_term(ROOT, 0.0, ({} if term == _ALONE else form.powers(term)) | {node: 1.0})
 
     def _replace_node(self, fit: Fit) -> Iterator[Form]:
         """Another function in place of one in the root. The terms around it may be right though it is not."""
@@ -194,19 +205,29 @@ class Growth:
             factors *= np.sign(fit.circuit.values[node]) if form.odd[users[0], node] else 1.0
             basis = solve(rest.jacobian(bare.free), residuals)[1]
             if np.isfinite(factors).all():
-                for _, shape, grown, index, _ in self._scan(
-                    rest, roots * factors, basis, residuals, 2, "term"
-                )[:3]:
-                    grown, new = shape.build(grown, index)
+                for option in self._scan(rest, roots * factors, basis, residuals, 2, "term")[:3]:
+                    grown, new = option.build()
                     for term in users:
                         powers = {base: e for base, e in form.powers(term).items() if base != node}
                         grown = grown.with_term(ROOT, 0.0, powers | {new: 1.0})
                     yield grown
 
+    def _scan_sites(
+        self, fit: Fit, effects: Mapping[int, Array], basis: Array, residuals: Array, use: _Use
+    ) -> list[tuple[int, _Option]]:
+        """The best few options at each of some terms, the best first."""
+        count = 2 if use == "term" else 1
+        found = [
+            (term, option)
+            for term, effect in effects.items()
+            for option in self._scan(fit, effect, basis, residuals, count, use)[: 2 * count]
+        ]
+        return sorted(found, key=lambda entry: entry[1].rank)
+
     def _scan(
-        self, fit: Fit, multiplier: Array, basis: Array, residuals: Array, count: int, use: str
-    ) -> list[tuple[float, Shape, Form, dict[int, float], Array]]:
-        """Shapes of the most promising indices, best first, each with the form, its index, and its values.
+        self, fit: Fit, multiplier: Array, basis: Array, residuals: Array, count: int, use: _Use
+    ) -> list[_Option]:
+        """Shapes of the `count` most promising indices, the best first.
 
         They are rated as a "term", or by their logarithms: as a "factor", which keeps one sign, or any "log".
         """
@@ -233,31 +254,24 @@ class Growth:
             promise = _discount(gains, oddity, basis, residuals)
             for gain, shape, line in shapes.pick(-promise):
                 if gains[line] and not (use == "term" and (shape.outer or shape.function == "sum")):
-                    extra = _SURCHARGES.get(shape.function, 0.5) + 0.2 * abs(shape.outer)
-                    found.append((extra - gain, shape, form, index, shapes.lines[line].astype(float)))
+                    extra = (0.0 if shape.function in ("sum", "exp") else _RARE) + 0.2 * abs(shape.outer)
+                    found.append(_Option(extra - gain, shape, form, index, shapes.lines[line].astype(float)))
         # A family that is on the list already has to promise more, or its variants would crowd out all else.
-        found.sort(key=lambda entry: entry[0])
-        families = [(shape.function, shape.outer) for _, shape, *_ in found]
-        found = [(entry[0] + families[:at].count(families[at]), *entry[1:]) for at, entry in enumerate(found)]
-        return sorted(found, key=lambda entry: entry[0])
+        found.sort(key=lambda option: option.rank)
+        families = [(option.shape.function, option.shape.outer) for option in found]
+        found = [o._replace(rank=o.rank + families[:at].count(families[at])) for at, o in enumerate(found)]
+        return sorted(found, key=lambda option: option.rank)
 
     def _list_shapes(self, fit: Fit, form: Form, index: Mapping[int, float]) -> Shapes:
         key = tuple((fit if form.is_node[base] else form.bases[base], e) for base, e in index.items())
         if key not in self._shapes:
-            values = np.ones(len(fit.target))
-            for base, exponent in index.items():
-                leaf = form.bases[base]
-                values *= (
-                    fit.circuit.values[base] if isinstance(leaf, str) else fit.target.leaf(leaf).values
-                ) ** exponent
+            placed = replace(fit, form=form) if form is not fit.form else fit
+            values = np.prod([placed.measure_base(base) ** e for base, e in index.items()], axis=0)
             is_input = len(key) == 1 and key[0][0] in self.stock.inputs and key[0][1] == 1
             self._shapes[key] = shapes = list_shapes(values, is_input=is_input)
             fit.target.meter.spend(500_000 + 6 * shapes.lines.size)
         fit.target.meter.spend(300_000 + 4 * self._shapes[key].lines.size)
         return self._shapes[key]
-
-
-_SURCHARGES = {"sum": 0.0, "exp": 0.0}
 
 
 def _discount(gains: Array, oddities: Array | float, basis: Array, residuals: Array) -> Array:

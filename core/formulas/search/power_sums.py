@@ -120,7 +120,7 @@ class PowerSearch:
             yield self.values[self.values[:, 0] != 0]
         constant = Form.of(inputs).with_term(ROOT, 1.0, {})
         relative = replace(target, floor=target.floors[-1])
-        yield fit_product(constant, relative, *list_factors(constant, len(inputs), target)).numbers
+        yield fit_product(constant, relative, *list_factors(inputs, target)).numbers
         if count > 1:
             sums = select_from(pool := self.stock.monomials, target, min(count + 3, len(target)))
             yield from (pool.tabulate(sums[size], target) for size in sorted(sums)[:count][:-3:-1])

@@ -118,6 +118,10 @@ class Fit:
     def is_exact(self) -> bool:
         return self.cost < EXACT and not self.target.is_sides
 
+    def measure_base(self, base: int) -> Array:
+        leaf = self.form.bases[base]
+        return self.circuit.values[base] if isinstance(leaf, str) else self.target.leaf(leaf).values
+
     def jacobian(self, which: Array) -> Array:
         return self.circuit.jacobian(self.circuit.numbers, self.target.linearize(self.values)[0], which)
 
@@ -262,7 +266,8 @@ class Slack:
     """
 
     def __init__(self, jacobian: Array, numbers: Array) -> None:
-        lengths = np.sqrt(np.vecdot(jacobian, jacobian)) + 1e-150
+        lengths = np.sqrt(np.vecdot(jacobian, jacobian))
+        lengths[~(lengths > 1e-130)] = 1.0  # a number that moves nothing
         # A last row of its own for each number keeps the system solvable when they repeat each other.
         system = np.hstack([jacobian / lengths[:, None], _DEPENDENT * np.eye(len(numbers))])
         triangle = np.triu(dgeqrf(np.nan_to_num(system).T)[0][: len(numbers)])

@@ -66,7 +66,7 @@ def list_first(blank: Form, inputs: Sequence[Expression], target: Target) -> Ite
     constant = blank.with_term(ROOT, 1.0, {})
     yield fit_form(constant, target)
     relative = replace(target, floor=target.floors[-1])
-    yield fit_form(fit_product(constant, relative, *list_factors(blank, len(inputs), target)), relative)
+    yield fit_form(fit_product(constant, relative, *list_factors(inputs, target)), relative)
     for base in range(1, len(inputs) + 1):
         constant = constant.with_term(ROOT, 1.0, {base: 1.0})
     yield fit_form(constant, target)
@@ -92,8 +92,7 @@ def list_power_sums(blank: Form, stock: Stock, target: Target) -> Iterator[Fit |
 
 
 def list_sums(blank: Form, stock: Stock, target: Target) -> Iterator[Fit | None]:
-    """Sums for the target, its square, its reciprocal and its logarithm, where each is found by linear
-    algebra."""
+    """Sums for the target, its square, its reciprocal and its logarithm."""
     target, y = replace(target, floor=target.floors[-1]), target.wanted
     links = [("sum", 1.0, y, np.ones(len(y)))]
     if y.min() > 0 or y.max() < 0:
