@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import boxscan
+from boxscan.core.expressions.parsing import parse_expression
 from boxscan.core.expressions.printing import PYTHON, write
 from boxscan.core.expressions.tree import Variable, evaluate
 from boxscan.core.formulas.search.finding import find_formulas
@@ -17,10 +18,13 @@ from boxscan.core.formulas.search.regression import Circuit, Slack, fit_form, le
 from boxscan.core.formulas.search.simplifying import is_sensible
 from boxscan.core.formulas.search.targets import Target
 from boxscan.core.formulas.search.writing import express, rebalance
+from boxscan.core.models.formula import FormulaModel
 from boxscan.core.results import find_readout
 from boxscan.core.tables.encoding import Encoder
 from boxscan.core.tables.samples import Samples
 from tests.benchmarks.laws import Law, calculate
+
+from .test_formula_exact import read
 
 FAULTS = Path(__file__).parent / "fixtures" / "faults"
 X, Y = np.random.default_rng(0).uniform([[0.5], [-2]], [[2], [2]], (2, 40))
@@ -114,8 +118,21 @@ def test_the_small_tables_give_their_laws(name, text):
     assert re.fullmatch(text, boxscan.fit(frame, frame.columns[-1]).formula.text)
 
 
+def test_a_constant_with_no_slope_is_still_a_number():
+    x = np.linspace(0, 9, 20)
+    model = FormulaModel.of(
+        "x", 0, [parse_expression("a*max(x - k, 0) + b", "xakb")], {"a": 2, "k": 12.5, "b": 1}
+    )
+    formula = read(model, x[:, None]).rules[0].formula
+    assert "nan" not in formula.text and formula.agreement == 1
+
+
 def test_the_planets_follow_keplers_exponent():
-    assert boxscan.example("planets").formula.text.endswith("Distance^1.5")
+    assert (
+        find_readout(boxscan.example("planets").project, is_quick=True)
+        .rules[0]
+        .formula.text.endswith("Distance^1.5")
+    )
 
 
 def test_noise_gets_a_constant_even_from_a_line_that_was_fitted_to_it():

@@ -14,10 +14,10 @@ from ...tables.encoding import Encoder
 from ...tables.samples import Samples
 from ...threads import limit_threads
 from .beam import Beam, Candidate
-from .laws import search_laws
+from .laws import has_pattern, search_laws
 from .regression import Fit, fit_form, leave_out, regress
 from .selecting import Sum
-from .simplifying import is_sensible, shorten
+from .simplifying import NEARLY_EXACT, is_sensible, shorten
 from .sums import Features, Product, select_sums
 from .targets import Meter, Target
 from .writing import count_terms, express
@@ -26,6 +26,7 @@ MOST_TERMS = 12
 
 _LEAST_ROWS, _LEAST_CLASS_ROWS = 5, 30  # for a search on the table, and for errors on rows left out
 _FOLDS = 5
+_COMPLETE_ROWS = 100
 _SHRINKAGE = 1.0  # a term seldom moves a logit by much more than 1 for each of its standard deviations
 _FEW_CELLS = 20  # combinations of inputs: so few repeat without being copies
 _ENOUGH_TESTED = 400  # rows: no further fold is run once so many have been left out
@@ -58,6 +59,20 @@ class Found:
     @property
     def is_exact(self) -> bool:
         return self.fit.is_exact
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether it is a short law that many rows bear out, and leaves only a little noise."""
+        fit, sample = self.fit, self.fit.target.thin(_COMPLETE_ROWS * 4)
+        if (
+            not self.is_law
+            or len(sample) < _COMPLETE_ROWS
+            or len(fit.form.owners) > 5
+            or fit.cost > NEARLY_EXACT * fit.target.spread
+        ):
+            return False
+        refit = fit_form(fit.form, sample, 0)
+        return refit is not None and not has_pattern(refit)
 
     @property
     def is_relative(self) -> bool:
@@ -156,7 +171,9 @@ def _search(inputs: Sequence[str], encoder: Encoder, rows: Rows) -> Findings:
         if fit := fit_form(candidate.fit.form, replace(table, floor=candidate.floor), 2):
             guesses = leave_out(fit.jacobian(fit.form.free), fit.values, fit.target, rows.groups)
             laws.append(Found(fit, guesses[rows.is_tested], True))
-    most = 1 if laws and laws[0].is_exact else int(np.clip(len(table) // 4, 2, MOST_TERMS))
+    # A law in all the columns that leaves next to nothing needs no sums beside it.
+    is_solved = bool(laws) and (laws[0].is_exact or (laws[0].is_complete and encoder.is_plain))
+    most = 1 if is_solved else int(np.clip(len(table) // 4, 2, MOST_TERMS))
     sums = _find_sums(Features.of(inputs if most > 1 else (), encoder, table), rows, most)
     findings = Findings(tuple(sorted([*sums, *laws], key=lambda found: found.terms)), sums[0], rows.tested)
     findings = replace(findings, recommended=_recommend(findings, laws[0] if laws else None))
@@ -181,7 +198,7 @@ def _find_laws(inputs: Sequence[str], encoder: Encoder, table: Target) -> list[C
         if beam.best is None:
             return False
         left = beam.best.fit.cost / beam.best.fit.target.spread
-        is_promising = is_computed and not beam.is_exact and _has_pattern(beam.best.fit)
+        is_promising = is_computed and not beam.is_exact and has_pattern(beam.best.fit)
         # A few rows can be met closely by chance.
         doubt = 1.0 if len(table) >= 50 else 1e-3
         if left < 1e-3 * doubt or (is_promising and left < 0.1):
@@ -196,13 +213,6 @@ def _find_laws(inputs: Sequence[str], encoder: Encoder, table: Target) -> list[C
         return is_patient and table.meter.work < min(budget, table.meter.budget)
 
     return search_laws([Variable(name) for name in names], table, is_worthwhile)
-
-
-def _has_pattern(fit: Fit) -> bool:
-    """Whether neighboring rows have like errors, which noise would not give them."""
-    residuals = fit.target.linearize(fit.values)[1]
-    ranks = residuals.argsort().argsort()
-    return bool(np.corrcoef(ranks, ranks[fit.target.neighbors])[0, 1] > 4 / math.sqrt(len(ranks)))
 
 
 def _find_sums(features: Features, rows: Rows, most: int) -> list[Found]:

@@ -12,7 +12,7 @@ from .beam import Beam, Candidate
 from .forms import ROOT, Form
 from .growing import Growth
 from .pools import Stock
-from .regression import Fit, fit_form
+from .regression import Fit, fit_form, solve
 from .seeds import list_first, list_power_sums, list_ratios, list_sums
 from .simplifying import is_sensible, judge, round_exponents, simplify
 from .targets import Target
@@ -20,6 +20,7 @@ from .writing import rebalance
 
 _SEARCH_ROWS = 250
 _FINAL_ROWS = 4_000
+_LUCK = 26.0  # the chi-squared that the best of some hundred indices seldom reaches on noise
 
 
 def _grow(growth: Growth, parent: Fit) -> Iterator[Fit | None]:
@@ -45,6 +46,24 @@ def _grow(growth: Growth, parent: Fit) -> Iterator[Fit | None]:
         if loose := fit_form(growth.loosen(fit.form, fit.target, terms), fit.target, 40, 0.03):
             yield loose
             yield round_exponents(loose)
+
+
+def has_pattern(fit: Fit) -> bool:
+    """Whether neighboring rows have like errors, which noise would not give them."""
+    residuals = fit.target.linearize(fit.values)[1]
+    ranks = residuals.argsort().argsort()
+    return bool(np.corrcoef(ranks, ranks[fit.target.neighbors])[0, 1] > 4 / math.sqrt(len(ranks)))
+
+
+def _leaves_noise(fit: Fit, stock: Stock) -> bool:
+    """Whether a plain sum of powers, on many rows, leaves nothing that a function of any index could
+    explain."""
+    if len(fit.form.nodes) > 1 or fit.form.free[:, 1:].any() or len(fit.target) < _SEARCH_ROWS / 2:
+        return False
+    roots, residuals = fit.target.linearize(fit.values)
+    basis = solve(fit.jacobian(fit.form.free), residuals)[1]
+    left = stock.measure_leftovers(roots * fit.values, basis, residuals).min(initial=1.0)
+    return bool(len(fit.target) * (1 - left) < _LUCK) and not has_pattern(fit)
 
 
 def search_laws(
@@ -73,7 +92,10 @@ def search_laws(
             if beam.grown == grown and levels == 5:
                 return
 
-    for parent in list_parents() if is_worthwhile(beam) else ():
+    is_open = is_worthwhile(beam) and not (
+        beam.is_done or (beam.best and _leaves_noise(beam.best.fit, growth.stock))
+    )
+    for parent in list_parents() if is_open else ():
         beam.offer(_grow(growth, parent))
         if not is_worthwhile(beam):
             break

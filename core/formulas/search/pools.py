@@ -154,12 +154,9 @@ class Stock:
         self.target.meter.spend(60 * lines.size)
         return np.cumprod(logs[:, None].repeat(_BENDS, axis=1), axis=1), lines.argsort(axis=1)
 
-    def screen(self, multiplier: Array, basis: Array, residuals: Array) -> tuple[Array, Array]:
-        """The indices in order of promise, were the residuals `multiplier` times some function of one.
-
-        The first order is for a smooth function, and the second for one that may swing many times.
-        """
-        bends, orders = self._bends
+    def measure_leftovers(self, multiplier: Array, basis: Array, residuals: Array) -> Array:
+        """For each index, the share of the cost left by `multiplier` times the best smooth function of it."""
+        bends = self._bends[0]
         self.target.meter.spend(200_000 + bends.size * (5 + len(basis) / 10))
         residuals = residuals - basis.dot(residuals).dot(basis)
         lenses = np.vstack([residuals, basis]) * multiplier
@@ -168,7 +165,16 @@ class Stock:
         novelty = whole - products[:, :, 1:] @ products[:, :, 1:].transpose(0, 2, 1)
         novelty += np.eye(_BENDS) * (1e-9 * whole + 1e-300)
         gains = np.vecdot(products[:, :, 0], np.linalg.solve(novelty, products[:, :, :1])[:, :, 0])
-        left = np.maximum(1 - gains / residuals.dot(residuals), 1e-6)
+        left: Array = np.maximum(1 - gains / residuals.dot(residuals), 1e-6)
+        return left
+
+    def screen(self, multiplier: Array, basis: Array, residuals: Array) -> tuple[Array, Array]:
+        """The indices in order of promise, were the residuals `multiplier` times some function of one.
+
+        The first order is for a smooth function, and the second for one that may swing many times.
+        """
+        left, orders = self.measure_leftovers(multiplier, basis, residuals), self._bends[1]
+        residuals = residuals - basis.dot(residuals).dot(basis)
         # Along the right index, neighbors have nearly the same residual, whatever the function.
         ratios = (residuals * multiplier / (multiplier**2 + 0.01 * np.mean(multiplier**2)))[orders]
         roughness = np.abs(np.diff(ratios, axis=1)).sum(axis=1)

@@ -113,7 +113,10 @@ class Target:
     def neighbors(self) -> Array:
         """For each row, the nearest other one."""
         points = np.array(
-            [(column - column.mean()) / (column.std() or 1.0) for column in self.columns.values()]
+            [
+                (column - column.mean()) / (column.std() or 1.0)
+                for column in map(np.nan_to_num, self.columns.values())
+            ]
         )
         distances = (points * points).sum(axis=0) - 2 * points.T.dot(points)
         np.fill_diagonal(distances, np.inf)
