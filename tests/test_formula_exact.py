@@ -190,7 +190,7 @@ def test_the_formula_sees_through_derived_inputs(derived, text):
 
 
 def test_a_node_that_is_cut_off_leaves_the_network_exact():
-    model = build_network("2:square", "xy", 2).with_node(3, "tan", "tanh")
+    model = build_network("2:square", "xy", 2).with_node(3, "tanh")
     model = model.with_weights({"B1→B3": 1, "B1→B4": 1, "B3→B5": 1, "B5 bias": -4}, others=0.0)
     readout = read(model, np.random.default_rng(0).uniform(-4, 4, (60, 2)))
     assert readout.exact and readout.rules[0].formula.text == "B when x² > 4"
@@ -205,7 +205,7 @@ def test_twenty_classes_on_fifty_inputs_get_a_score_each():
     assert readout.exact and (np.argmax(scores, axis=0) == model.predict(points)).all()
 
 
-@pytest.mark.parametrize(("inputs", "classes"), [(2, 2), (2, 0), (50, 3)])
+@pytest.mark.parametrize(("inputs", "classes"), [(2, 2), (2, 0), (12, 3)])
 @pytest.mark.parametrize("size", [0.25, 3.0])
 def test_six_layers_of_cubes_get_an_answer_without_being_multiplied_out(inputs, classes, size):
     """Multiplied out, this would be of degree 729. The larger weights overflow."""

@@ -121,7 +121,7 @@ def test_the_small_tables_give_their_laws(name, text):
 def test_a_constant_with_no_slope_is_still_a_number():
     x = np.linspace(0, 9, 20)
     model = FormulaModel.of(
-        "x", 0, [parse_expression("a*max(x - k, 0) + b", "xakb")], {"a": 2, "k": 12.5, "b": 1}
+        "x", 0, [parse_expression("a*max(x - k, 0) + b", tuple("xakb"))], {"a": 2, "k": 12.5, "b": 1}
     )
     formula = read(model, x[:, None]).rules[0].formula
     assert "nan" not in formula.text and formula.agreement == 1

@@ -30,8 +30,7 @@ FUNCTIONS: dict[str, tuple[Callable[[Array], Array], Callable[[Array, Array], An
 
 def find_round(numbers: Array) -> Array:
     """Whether each number is a fraction with each of the denominators, along a new last axis."""
-    multiples = numbers[..., None] * DENOMINATORS
-    is_round: Array = np.abs(multiples - np.round(multiples)) <= 1e-13 * np.abs(multiples)
+    is_round: Array = np.round(numbers[..., None] * DENOMINATORS) / DENOMINATORS == numbers[..., None]
     return is_round
 
 
