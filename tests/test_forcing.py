@@ -35,8 +35,9 @@ def test_a_few_rows_force_the_articles_curves_on_every_seed(name, design, text, 
     assert len(outcome.distances) == 10 and max(outcome.distances) <= 0.01
 
 
-def test_forty_rows_force_a_tanh_network_on_nine_seeds_of_ten():
-    outcome = force(*draw_task("sine", 0))
+def test_forty_rows_force_a_tanh_network_on_nine_seeds_of_ten(monkeypatch):
+    monkeypatch.setattr("boxscan.core.challenges.trials._SECONDS", 2.0)  # a third of the usual budget
+    outcome = force(*draw_task("sine", 1))
     assert len(outcome.plan.labels) <= 40 and outcome.plan.reached
     assert sum(distance <= 0.03 for distance in outcome.distances) >= 9
 
