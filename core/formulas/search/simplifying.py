@@ -24,6 +24,7 @@ _ABSOLUTE = 8.0  # for a power that can only be written with an absolute value
 _COMPOUND = 6.0  # for a leaf that is more than an input
 _MOST_TRIES = 10
 NEARLY_EXACT = 1e-3  # of the variance: a law, measured with errors of a percent or two
+_LARGEST_POWER = 150.0  # of e: beyond this on every row, it only cancels against its coefficient
 _CANCELLING = 6.0
 _DIGITS_COST = 1e-12  # a formula that is exact gets about six digits
 
@@ -109,6 +110,8 @@ def is_sensible(fit: Fit) -> bool:
         if form.bases[node] in ("sin", "cos") and not (0 if is_law else 3 * math.pi) < np.ptp(sums) < len(
             target
         ):
+            return False
+        if form.bases[node] == "exp" and np.abs(sums).min() > _LARGEST_POWER:
             return False
         sizes = np.abs(circuit.values[node])
         has_pole = node and (circuit.is_signed[node] or sizes.min() < 0.02 * np.median(sizes))
@@ -269,4 +272,5 @@ def _shorten_some(fit: Fit, allowance: float, *, is_exponents: bool) -> Fit:
             slack.pin(index, to_digits(value, 12))
     numbers[terms, bases], free = slack.numbers, form.free.copy()
     free[terms, bases] = slack.is_open
-    return fit_form(replace(circuit.restore(numbers), free=free), target, 4) or fit
+    short = fit_form(replace(circuit.restore(numbers), free=free), target, 4)
+    return short if short and short.cost <= 2 * most + EXACT else fit
