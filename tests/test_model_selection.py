@@ -15,6 +15,7 @@ from boxscan.core.scanning.contours import scan
 from boxscan.core.tables.roles import Roles
 from boxscan.core.tables.table import Table
 from tests.benchmarks.fit_tasks import make_two_spirals
+from tests.benchmarks.honesty import compare_on_curve
 
 
 def start(points, targets, design="auto", aim=None):
@@ -228,3 +229,9 @@ def test_a_measured_law_holds_beyond_its_rows():
     table = Table.of({"x": x, "y": 2 * x**1.5 * (1 + np.random.default_rng(0).normal(0, 0.004, 10))})
     project = optimize(Project.start(table, Roles(("x",), "y", "number")))[0]
     assert project.model.predict(np.array([[100.0]])) == pytest.approx(2000, 0.03)
+
+
+@pytest.mark.parametrize("seed", [43, 106])
+def test_a_lone_row_at_the_end_of_a_bend_brings_neither_a_spike_nor_a_line(seed):
+    _, ratio, design = compare_on_curve(seed)
+    assert ratio < 3 and design != "line"

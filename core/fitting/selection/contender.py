@@ -18,6 +18,7 @@ from .penalty_path import STAGNANT, Rung, can_walk, is_polynomial, list_penaltie
 USUAL_PENALTY = 0.3
 _BUDGET, _UNPENALIZED_BUDGET = 40, 300  # steps, for a model that has no path
 _TIE = 0.01
+_LEAST_PENALTY = 0.03  # for each share of guessing's loss that is left
 _STRIKES = 4  # a path ends after so many: one for a stagnant rung, two for a tie, and all for a worse loss
 
 
@@ -43,7 +44,7 @@ class Contender:
         usual = USUAL_PENALTY if isinstance(self._first, Network) else 0.0
         self._penalties = [usual if penalty is None else penalty]
         self._scores: list[Array] = []  # for each penalty, of the rows tested so far
-        self._best, self.folds = 0, 0
+        self._best, self.folds, self.training_mse = 0, 0, np.inf
         self.losses: Array = np.empty(0)
 
     @property
@@ -76,7 +77,7 @@ class Contender:
         for rungs in zip(*map(self._walk, validator.folds[:folds]), strict=True):
             self._scores.append(np.concatenate([rung.scores for rung in rungs]))
             loss = float(validator.measure_losses(self._scores[-1]).mean())
-            mse = sum(rung.mse for rung in rungs)
+            mse = self.training_mse = sum(rung.mse for rung in rungs) / folds
             if loss < (1 - _TIE) * lowest:
                 fitted, strikes = mse, 0
             elif mse > STAGNANT * fitted and not is_polynomial(self._first):
@@ -85,7 +86,9 @@ class Contender:
                 strikes += _STRIKES // 2 if loss < (1 + _TIE) * lowest else _STRIKES
             lowest = min(lowest, loss)
             guessing = float(validator.measure_guessing_losses(len(self._scores[-1])).mean())
-            if strikes >= _STRIKES or lowest < validator.settings.goal * guessing:
+            # With next to no penalty, noise can buy weights that spike between the rows.
+            is_low = self._penalties[len(self._scores) - 1] * guessing < _LEAST_PENALTY * lowest
+            if strikes >= _STRIKES or is_low or lowest < validator.settings.goal * guessing:
                 break
         self.folds = folds
         return self._rank()

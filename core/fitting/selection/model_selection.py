@@ -36,6 +36,7 @@ _ROWS_FOR_LARGEST = 2_000
 # Standard errors by which a larger design must win. With many inputs, no design is plain to read anyway.
 _MARGIN_WHEN_SMALL, _MARGIN, _MARGIN_WHEN_WIDE = 1.0, 0.5, 0.15
 _UNTUNED_PENALTY = 1.0
+_CURVED = 0.2  # a formula that leaves no more of a line's squared error has found a real bend
 _BRIEF = 40  # steps in which a polynomial that can fit every row does so
 _RACE_SHARE = 0.7  # of the progress bar, where the opening ends
 
@@ -277,6 +278,15 @@ class Search:
         is_small = len(self._samples) < _ROWS_FOR_LARGE
         margin = _MARGIN_WHEN_SMALL if is_small else _MARGIN_WHEN_WIDE if self._is_wide else _MARGIN
         chosen = pick_simplest(finished, self._validator, margin)
+        formula = next((each for each in finished if each.design == "formula"), None)
+        if (
+            is_small
+            and chosen is finished[0]
+            and formula
+            and formula.training_mse < _CURVED * chosen.training_mse
+        ):
+            # Among few rows, one at the end of a sharp bend is missed by every design that hasn't seen it.
+            chosen = formula
         if self._samples.classes and not beats_guessing(chosen, self._validator):
             # The penalty was then tuned to luck, such as a slight majority, and would flatter the error.
             line = Contender("line", lambda _: self._line, self._validator, _UNTUNED_PENALTY)

@@ -57,10 +57,9 @@ def beats_guessing(contender: Contender, validator: Validator) -> bool:
 
 
 def _has_hope(running: Sequence[Contender], at: int, validator: Validator) -> bool:
-    # On a handful of rows, only a simpler design can put one out.
-    rivals = running if len(running[at].losses) >= _TELLING_ROWS else running[:at]
-    for other, rival in enumerate(rivals):
-        gap, error = validator.measure_gap(running[at].losses, rival.losses)
+    # On a handful of rows, only a simpler design can put one out, and not the very first.
+    for other in range(len(running)) if len(running[at].losses) >= _TELLING_ROWS else range(1, at):
+        gap, error = validator.measure_gap(running[at].losses, running[other].losses)
         if gap > (_OUTDONE if other < at else _HOPELESS) * error:
             return False
     return True
