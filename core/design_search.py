@@ -116,7 +116,7 @@ def _find_formula(line: Network, evidence: Samples, progress: Progress) -> Found
     if rows < min(2 * constants, constants + _SPARE_ROWS):
         return None  # Among so many forms, one is bound to pass through so few rows.
     if found.is_law:
-        return FoundFormula(model, is_relative, 1 + constants / rows)
+        return FoundFormula(model, is_relative, 1 + constants / rows, found.is_complete)
     # A sum's terms were picked from many, on all the rows. Refitting its constants alone would flatter it.
     seen = tested.measure_losses(evaluate(found.expression, tested.columns)).mean()
     refitted = seen * (rows + constants) / (rows - constants)

@@ -69,11 +69,15 @@ class Selection:
 
 
 class FoundFormula(NamedTuple):
-    """`optimism` is the factor by which its squared error falls short, since its form has seen every row."""
+    """`optimism` is the factor by which its squared error falls short, since its form has seen every row.
+
+    One that `is_complete` leaves no pattern for a network to find.
+    """
 
     model: Model
     is_relative: bool = False
     optimism: float = 1.0
+    is_complete: bool = False
 
 
 FormulaFinder: TypeAlias = Callable[[], FoundFormula | None]
@@ -248,6 +252,8 @@ class Search:
             formula = Contender("formula", lambda _: found.model, self._validator, optimism=found.optimism)
             formula.is_relative |= found.is_relative
             opened.append(formula.open(opened[0].folds))
+            if found.is_complete:
+                return opened
         for design in polynomials:
             enter_fixed(design, self._build_plain(design))
         is_large = len(self._samples) >= _ROWS_FOR_LARGE
