@@ -25,6 +25,7 @@ _COMPOUND = 6.0  # for a leaf that is more than an input
 _MOST_TRIES = 10
 NEARLY_EXACT = 1e-3  # of the variance: a law, measured with errors of a percent or two
 _LARGEST_POWER = 150.0  # of e: beyond this on every row, it only cancels against its coefficient
+_STEEPEST = 40.0  # a higher power only imitates an exponential
 _CANCELLING = 6.0
 _DIGITS_COST = 1e-12  # a formula that is exact gets about six digits
 
@@ -103,6 +104,8 @@ def is_sensible(fit: Fit) -> bool:
     form, circuit, target = fit.form, fit.circuit, fit.target
     is_law = not target.is_sides and fit.cost < NEARLY_EXACT * target.spread
     count = _count_numbers(form)
+    if np.abs(form.numbers[:, 1:]).max(initial=0.0) > _STEEPEST:
+        return False
     if count > 1 and len(target) < (count + 2 if fit.is_exact else min(2 * count, count + 6)):
         return False
     for node, terms in form.nodes.items():
