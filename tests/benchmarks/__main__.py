@@ -8,6 +8,7 @@ BENCHMARKS = {
     "fit": ["fit_speed"],
     "scan": ["scan_speed"],
     "power": ["power_tasks", "--gplearn", "--sums", "20", "--seed", "5000"],
+    "laws": ["laws"],
     "honesty": ["honesty"],
     "clicks": ["clicks"],
     "inspect": ["inspect_speed"],

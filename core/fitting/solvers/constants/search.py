@@ -25,6 +25,8 @@ _IDLE_ROUNDS = 5  # for each searched constant, and once more: how long to go on
 _MOST_ROUNDS = 120
 _ROUGH_STEPS, _ROUGH_GAIN = 60, 1e-4
 _FINE_GAIN, _CLASS_GAIN = 1e-13, 1e-7
+# Many constants that nearly repeat each other can creep along a valley for ever, and gain nothing that shows.
+_FINE_WORK, _LEAST_STEPS = 4e6, 60
 _TIE = 1e-4  # rough descents into one valley end this close together
 _ROUNDING = 1e-24  # a cost below this share of the target's squares is an exact fit
 _CLASS_SCORE = 2.0  # the search treats classes as the numbers ±2, about the logit of 88%
@@ -71,7 +73,9 @@ def fit_constants(problem: Problem, model: FormulaModel) -> Iterates:
             yield Iterate(partial(objective.restore, vector), objective.mse, cost, provisional=not is_apart)
         return None
     whole = Projection(model, objective.features, targets, objective.weights, linear)
-    for _ in descend(whole, parameters[whole.searched], sizes[whole.searched], _FINE_GAIN, random):
+    steps = max(_LEAST_STEPS, int(_FINE_WORK / objective.rows / max(1, parameters[whole.searched].size) ** 2))
+    path = descend(whole, parameters[whole.searched], sizes[whole.searched], _FINE_GAIN, random)
+    for _ in islice(path, steps):
         yield (step := report(whole.parameters))
     # An earlier step may be lower by a rounding error, but have less plain constants.
     return step
