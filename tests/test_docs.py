@@ -5,6 +5,8 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pytest
+
 from boxscan.core.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -14,9 +16,14 @@ def find_block(page, language):
     return re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)[1]
 
 
-def test_the_python_example_prints_what_the_manual_says(capsys):
-    exec(find_block("python.md", "python"), {})
-    assert capsys.readouterr().out == find_block("python.md", "text")
+@pytest.mark.parametrize(
+    ("page", "code", "output"),
+    [("python.md", "py", "output"), ("python.md", "python", "text"), ("../README.md", "py", "output")],
+)
+def test_the_python_examples_print_what_the_manual_says(page, code, output, capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    exec(find_block(page, code), {})
+    assert capsys.readouterr().out == find_block(page, output)
 
 
 def test_the_command_line_example_runs(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""Make the README's animation from the real app. Run as `python -m tests.browser.filming`."""
+"""Make the manual's pictures from the real app. Run as `python -m tests.browser.filming`."""
 
 import io
 import tempfile
@@ -66,8 +66,17 @@ def film(tab):
     yield with_pointer(take_frame(tab), *at), 2500
 
 
+def photograph(tab):
+    tab.open().click(*CLICKS[0][1:]).has_rows(17).page.mouse.move(0, 0)
+    take_frame(tab.settle()).quantize().save(ROOT / "docs" / "workbench.png")
+    tab.choose("Example", "Iris").go("Formula")
+    take_frame(tab).quantize().save(ROOT / "docs" / "formula.png")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home, Server(home) as server, sync_playwright() as playwright:
-        context = launch(playwright).new_context(viewport={"width": 1280, "height": 720})
+        browser = launch(playwright)
+        photograph(Tab(browser.new_context(viewport={"width": 1366, "height": 768}), server.url))
+        context = browser.new_context(viewport={"width": 1280, "height": 720})
         (first, *rest), durations = zip(*film(Tab(context, server.url)), strict=True)
     first.save(ROOT / "docs" / "workbench.gif", save_all=True, append_images=rest, duration=durations, loop=0)
