@@ -199,7 +199,7 @@ class Project:
     def columns(self) -> tuple[str, ...]:
         """What a curve can name: the inputs, then a numeric target or the output of a lone input."""
         has_height = self.roles.kind == "number" or len(self.roles.inputs) == 1
-        return (*self.roles.inputs, *[self.roles.target] * has_height)
+        return (*self.roles.inputs, self.roles.target) if has_height else self.roles.inputs
 
     @cached_property
     def coordinates(self) -> Array:

@@ -19,14 +19,15 @@ def count(number: int, noun: str) -> str:
 
 
 def list_rows(project: Project, rows: Sequence[int] | Array, most: int = 6) -> str:
-    return ", ".join(project.name_rows(rows[:most])) + f" and {len(rows) - most:,} more" * (len(rows) > most)
+    names = ", ".join(project.name_rows(rows[:most]))
+    return f"{names} and {len(rows) - most:,} more" if len(rows) > most else names
 
 
 def describe_design(project: Project) -> str:
     if project.design == "auto" and project.choice is None:
         return "auto, for which line stands in until its search has run"
     has_chosen = project.design in SEARCHES and project.outcome is not None
-    return project.design + f", which chose {project.chosen_design}" * has_chosen
+    return f"{project.design}, which chose {project.chosen_design}" if has_chosen else project.design
 
 
 def describe_growth(project: Project) -> list[str]:

@@ -164,3 +164,13 @@ def test_any_damage_gives_a_working_project_or_a_refusal(data):
         find_readout(project)
     except InputError as error:
         assert str(error)
+
+
+@pytest.mark.parametrize("name", ["grown_v2", "formula_v2"])
+def test_version_2_files_open_whole(name):
+    data = (FIXTURES / f"{name}.json").read_bytes()
+    project = read_project(data)
+    assert holds(json.loads(write_project(project)), json.loads(data) | {"version": VERSION})
+    assert project.is_fitted and len(project.bumps) == 1
+    placed = project.samples.take(project.table.forcing[project.samples.rows])
+    assert project.model.predict(placed.inputs) == pytest.approx(placed.targets)

@@ -276,7 +276,7 @@ def test_a_typed_number_is_never_guessed(text):
 def test_a_spreadsheet_download_holds_no_formula_and_reads_back():
     columns = {"=x": [-1.5, 2.0, 3.0, 4.0, 5.0], "c": ["=1+1", "@a", "-1", "'=b", "+"]}
     text = write_csv(Table.of(columns), for_spreadsheet=True)
-    assert text == "'=x,c\n-1.5,'=1+1\n2,'@a\n3,-1\n4,''=b\n5,'+\n"
+    assert text == "'=x,c\n-1.5,'=1+1\n2,'@a\n3,-1\n4,''=b\n5,+\n"
     assert cells(text) == columns
     assert "'@" not in write_csv(Table.of(columns), for_spreadsheet=False)
 

@@ -14,7 +14,7 @@ _CROSSING = 10.0
 """What each pixel of line under a label costs, against a square pixel of dot or label."""
 
 
-class Sheet:
+class Canvas:
     """A figure as it will be drawn at about `size` pixels. Boxes are (left, top, right, bottom)."""
 
     def __init__(self, figure: Figure, size: tuple[float, float]) -> None:
@@ -65,21 +65,21 @@ class Sheet:
 
 def add_names(figure: Figure, points: Array, names: Sequence[str], size: tuple[float, float]) -> None:
     """Name those of `points` that are in view. Call it last, so that it knows what to avoid."""
-    sheet = Sheet(figure, size)
+    canvas = Canvas(figure, size)
     for point, name in zip(points, names, strict=True):
         if (abs(figure.view.to_shares(point) - 0.5) < 0.5).all():
-            sheet.write(name, point[None], 12)
+            canvas.write(name, point[None], 12)
 
 
 def add_weights(figure: Figure, links: Sequence[tuple[Array, str]], size: tuple[float, float]) -> None:
     """Write each (line, text) of a diagram somewhere along its line."""
-    sheet = Sheet(figure, size)
+    canvas = Canvas(figure, size)
     middles = np.array([line.mean(axis=0) for line, _ in links])
     for (line, text), middle in zip(links, middles, strict=True):
         # Where links cross, a label could belong to either.
         along = _OFF_MIDDLE if np.isclose(middles, middle).all(axis=1).sum() > 1 else _ALONG
         stops = np.linspace(0, 1, len(line))
-        sheet.write(text, np.column_stack([np.interp(along, stops, values) for values in line.T]), 5)
+        canvas.write(text, np.column_stack([np.interp(along, stops, values) for values in line.T]), 5)
 
 
 def _surround(center: Array, text: str) -> Array:

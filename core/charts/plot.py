@@ -86,7 +86,7 @@ def draw_plot(
         for n, v in zip(project.roles.inputs, view.anchor, strict=False)
         if n not in project.plotted
     ]:
-        listed = ", ".join(others[:4]) + ", …" * (len(others) > 4)
+        listed = ", ".join([*others[:4], "…"] if len(others) > 4 else others)
         figure.notes.append(f"A slice at {listed}. Rows from other slices are drawn too.")
     return figure
 

@@ -14,7 +14,7 @@ from ..models.formula import FormulaModel
 from ..models.model import Model
 from ..shared_types import Progress
 from ..tables.samples import Samples
-from ..threads import limit_threads as limit_threads
+from ..threads import limit_threads
 from .duplicates import Conflicts, sort_rows
 from .metrics import measure_mse
 from .problem import Iterate, Iterates, Problem

@@ -50,15 +50,27 @@ def fit_growing(
 ) -> tuple[Run, list[Term]]:
     """The run of the design, and the terms to add to its model so that the mask `placed` is met."""
 
-    def fit_with(chosen: Array, **changes: Any) -> Run:
+    def fit_with(chosen: Array, start: Model | None = None, **changes: Any) -> Run:
         part, tried = samples.take(chosen), replace(settings, **changes)
-        run = fit_weighted(model, part, placed[chosen], tried, watch=watch, insist=is_noisy, tries=2)
+        run = fit_weighted(
+            start or model,
+            part,
+            placed[chosen],
+            tried,
+            fresh=not start,
+            watch=watch,
+            insist=is_noisy,
+            tries=2,
+        )
         if run.stop == "stopped":
             raise _Stopped(run)
         return replace(run, settings=settings)
 
     def try_with(chosen: Array, first: Run) -> Run:
         """Most tries fail, so each begins as a short run that doesn't settle."""
+        if not isinstance(model, Network):
+            # A search for other exponents or constants is slow, and what it found would be far from `first`.
+            return fit_with(chosen, first.model)
         if is_noisy:
             return fit_with(chosen)
         run = fit_with(chosen, settle=False, budget=max(_LEAST_PATIENCE, first.steps // 2))

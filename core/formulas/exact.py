@@ -159,7 +159,7 @@ def _read_rivals(bench: Bench, chosen: int, label: str, allowance: float) -> For
     is_inside = probes.answers == chosen
     if not is_inside.any():
         return phrase_constant(label, holds=False)
-    beats, is_open, walls = probes.scores[:, chosen] <= probes.scores.T, ~is_inside, []
+    beats, is_open, facets = probes.scores[:, chosen] <= probes.scores.T, ~is_inside, []
     beats[chosen] = False
     rivals: list[int] = []
     while (beats & is_open).any():
@@ -171,13 +171,13 @@ def _read_rivals(bench: Bench, chosen: int, label: str, allowance: float) -> For
             rivals.remove(rival)
     is_open = ~is_inside
     for position, rival in enumerate(rivals):
-        # This wall answers for whatever the rounded walls let in and the later ones won't keep out.
+        # This facet answers for whatever the rounded facets let in and the later ones won't keep out.
         is_owned = is_open & beats[rival] & ~beats[rivals[position + 1 :]].any(axis=0)
         task = goal.taking(np.flatnonzero(is_inside | is_owned | (probes.answers == rival)))
         sketch = _subtract_scores(bench, chosen, rival)
-        walls.append(round_sketch(sketch, bench.space, task, allowance, is_equation=True))
-        is_open &= walls[-1].evaluate(bench.points) > 0
-    return phrase_rule(walls, bench.space, label)
+        facets.append(round_sketch(sketch, bench.space, task, allowance, is_equation=True))
+        is_open &= facets[-1].evaluate(bench.points) > 0
+    return phrase_rule(facets, bench.space, label)
 
 
 def _subtract_scores(bench: Bench, chosen: int, rival: int) -> Sketch:

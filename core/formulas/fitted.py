@@ -14,7 +14,7 @@ from .probes import ENOUGH, FAR, Goal, Space
 from .rounding import round_sketch
 from .search.boundaries import (
     Monomial,
-    build_walls,
+    build_facets,
     find_bends,
     guess_owners,
     measure_monomials,
@@ -107,14 +107,14 @@ class _Drafter:
             return
         lines = measure_monomials(points, line)
         if bench.model.classes > 2:
-            yield from self._list_walls(lines, bench.working.answers[self.rows], 1, 1)
+            yield from self._list_facets(lines, bench.working.answers[self.rows], 1, 1)
             return
         for side in (1, -1):
             directions, depths = guess_owners(points[plain], target, side)
-            yield from self._list_walls(lines, directions, side, 4)
+            yield from self._list_facets(lines, directions, side, 4)
             if len(plain) == 2 and best.agreement < ENOUGH:
                 conic = [*line, *((a, b) for a in plain for b in plain if a <= b)]
-                yield from self._list_walls(measure_monomials(points, conic), depths, side, 1)
+                yield from self._list_facets(measure_monomials(points, conic), depths, side, 1)
         leaves: list[Expression] = [Variable(space.inputs[variable]) for variable in plain]
         sample = replace(target, weights=target.weights * len(target) / _SURE).thin(_EVIDENCE)
         for bend in find_bends(leaves, sample) if len(plain) <= 3 and best.agreement > 0.8 else ():
@@ -127,12 +127,12 @@ class _Drafter:
         points: Array = space.place(self.bench.working.columns[:, self.rows]) - space.middle[:, None]
         return points
 
-    def _list_walls(
+    def _list_facets(
         self, lines: dict[Monomial, Array], owners: Array, side: int, rounds: int
     ) -> Iterator[_Draft]:
         self.target.meter.report("Trying several boundaries")
-        if walls := build_walls(lines, self.target, owners, side, rounds):
-            yield self._draft(self.bench.space, walls, side < 0)
+        if facets := build_facets(lines, self.target, owners, side, rounds):
+            yield self._draft(self.bench.space, facets, side < 0)
 
     def _draft(
         self, space: Space, sums: Sequence[tuple[Sum[Monomial], Array | None]], is_either: bool = False

@@ -14,9 +14,12 @@ from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
 BOXSCAN = [sys.executable, "-c", "import sys; from boxscan.core.cli import main; sys.exit(main())"]
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+# The headless shell draws no window around the page, which saves a third of the time.
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+CHROMIUM = next(filter(None, map(shutil.which, _BROWSERS)), None)
 PAGES = ["Workbench", "Table", "Network", "Optimize", "Scan", "Explain", "Formula", "Challenge", "Lessons"]
 _FLAGS = ["--disable-background-networking", "--disable-quic", "--disable-component-update", "--disable-sync"]
+_FLAGS += ["--disable-gpu"]
 CLASSROOM = "classroom.test"
 """A name for this computer that a browser doesn't trust as it does localhost."""
 _FLAGS += [f"--host-resolver-rules=MAP {CLASSROOM} 127.0.0.1", "--no-proxy-server"]

@@ -20,7 +20,7 @@ def test_eleven_classes_each_get_a_color_and_a_rule(tab, tmp_path):
     x, y = 10 * np.array([np.cos(classes * 0.57), np.sin(classes * 0.57)]) + random.normal(0, 0.5, (2, 220))
     pd.DataFrame({"u": x, "v": y, "kind": [f"k{c}" for c in classes]}).to_csv(tmp_path / "t.csv", index=False)
     tab.open().import_file(tmp_path / "t.csv")
-    expect(tab.metric("Rows wrong")).to_have_text("0 of 220")
+    expect(tab.metric("Wrong on new rows")).to_have_text(re.compile(r"^0(\.0)?%$"))
     dots = tab.plot.locator(".mark-symbol.role-mark path[stroke-width='0.8']")
     assert len(set(dots.evaluate_all("dots => dots.map(dot => dot.getAttribute('fill'))"))) == 11
     tab.go("Formula").choose("The rule for", "k7").sees("k7 when")

@@ -72,13 +72,13 @@ def test_an_engineer_goes_from_a_noisy_file_to_a_rule_in_excel(tab, tmp_path):
     table.to_csv(tmp_path / "parts.csv", index=False, sep=";", decimal=",", encoding="cp1252")
 
     tab.open().press("Use your own table").upload(tmp_path / "parts.csv")
-    tab.sees("Part ID is not an input").sees("3 lines can't be used").press("Use this table")
-    tab.has_rows(297).sees("Cross-validated error").sees(re.compile("of 2. fail")).sees("A slice at Speed")
+    tab.sees("Part ID is not an input").press("Use this table")
+    tab.sees("Wrong on new rows").sees("By guessing").sees("A slice at Speed")
     assert "Temp" in tab.formula and "Pressure" in tab.formula
-    tab.go("Scan").type("Reference curve", "Temp (°C) = 222").sees("Disagrees with")
+    tab.go("Scan").type("Reference curve", "Temp (°C) = 222").sees(re.compile(r"\d+ rows on the wrong side"))
     path = tab.go("Formula").press("Export").download("Excel workbook with the rows", tmp_path)
     sheet = openpyxl.load_workbook(path).worksheets[0]
-    assert sheet.max_row == 298 and "Temp (°C)" in [cell.value for cell in sheet[1]]
+    assert sheet.max_row == 301 and "Temp (°C)" in [cell.value for cell in sheet[1]]
     assert any(cell.data_type == "f" and '"fail"' in cell.value for cell in sheet[2])
 
 

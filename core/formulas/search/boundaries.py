@@ -1,5 +1,5 @@
 """Boundaries between two sides: polynomials, a line with one curved term, and regions within several
-walls."""
+facets."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,8 +21,8 @@ from .writing import express
 Monomial = tuple[int, ...]
 
 _MOST_CURVED = 4  # terms beyond those at the start
-_MOST_WALLS = 8
-_MOST_WALL_TERMS = 48
+_MOST_FACETS = 8
+_MOST_FACET_TERMS = 48
 _NEGLIGIBLE = 0.004  # of the points' weight, on the wrong side
 
 
@@ -90,7 +90,7 @@ def find_bends(inputs: Sequence[Expression], target: Target) -> Iterator[Express
 
 
 def guess_owners(points: Array, target: Target, side: int) -> tuple[Array, Array]:
-    """Two first guesses at which wall keeps out each point: by its direction from `side`, and inner or
+    """Two first guesses at which facet keeps out each point: by its direction from `side`, and inner or
     outer."""
     inside = points[:, target.wanted == side]
     offsets = (points - inside.mean(axis=1, keepdims=True)) / (inside.std(axis=1, keepdims=True) + 1e-300)
@@ -100,41 +100,41 @@ def guess_owners(points: Array, target: Target, side: int) -> tuple[Array, Array
     )
 
 
-def build_walls(
+def build_facets(
     lines: dict[Monomial, Array], target: Target, owners: Array, side: int, rounds: int
 ) -> list[tuple[Sum[Monomial], Array]]:
-    """Enclose one side with two walls or more, if that can be done. Each comes with how each point is owned.
+    """Enclose one side with two facets or more, if that can be done. Each comes with how each point is owned.
 
-    A wall keeps out the points that it owns, by a first guess `owners`. In each of the `rounds`, the points
-    go to the wall that keeps them out best, and the walls are refitted. Last, each loses its idle terms.
+    A facet keeps out the points that it owns, by a first guess `owners`. In each of the `rounds`, the points
+    go to the facet that keeps them out best, and the facets are refitted. Last, each loses its idle terms.
     """
     is_inside, matrix = target.wanted == side, np.array(list(lines.values()))
-    is_open, walls = ~is_inside, list[Array]()
+    is_open, facets = ~is_inside, list[Array]()
 
     def refit(start: Array | None, is_owned: Array) -> Array:
         rows = is_inside | is_owned
         return regress(matrix[:, rows], target.take(rows), start, steps=7)
 
-    while (len(walls) + 1) * len(lines) <= _MOST_WALL_TERMS and len(walls) < _MOST_WALLS:
+    while (len(facets) + 1) * len(lines) <= _MOST_FACET_TERMS and len(facets) < _MOST_FACETS:
         if target.weights.dot(is_open) < _NEGLIGIBLE * target.weights.sum():
             break
         owner = np.bincount(owners[is_open], target.weights[is_open]).argmax()
-        walls.append(refit(None, is_open & (owners == owner)))
-        is_open &= (side * walls[-1].dot(matrix) > 0) & (owners != owner)
-    for _ in range(rounds if len(walls) > 1 else 0):
-        values = side * np.dot(walls, matrix)
+        facets.append(refit(None, is_open & (owners == owner)))
+        is_open &= (side * facets[-1].dot(matrix) > 0) & (owners != owner)
+    for _ in range(rounds if len(facets) > 1 else 0):
+        values = side * np.dot(facets, matrix)
         is_kept_out = (values <= 0) & ~is_inside
-        # A wall is needed if it alone keeps out a fair number of points.
+        # A facet is needed if it alone keeps out a fair number of points.
         needs = (is_kept_out & (is_kept_out.sum(axis=0) == 1)).dot(target.weights)
         if needs.min() < _NEGLIGIBLE / 4 * target.weights.sum():
             values[needs.argmin()] = np.inf
         owners = values.argmin(axis=0)
-        walls = [refit(walls[owner], owners == owner) for owner in np.unique(owners[~is_inside])]
-    if len(walls) < 2 or measure_misses(side * (side * np.dot(walls, matrix)).min(axis=0), target) > 0.1:
+        facets = [refit(facets[owner], owners == owner) for owner in np.unique(owners[~is_inside])]
+    if len(facets) < 2 or measure_misses(side * (side * np.dot(facets, matrix)).min(axis=0), target) > 0.1:
         return []
-    parts, values = [], side * np.dot(walls, matrix)
-    for wall in range(len(walls)):
-        rows = is_inside | (values.argmin(axis=0) == wall)
+    parts, values = [], side * np.dot(facets, matrix)
+    for facet in range(len(facets)):
+        rows = is_inside | (values.argmin(axis=0) == facet)
         task = target.take(rows)
         sums = list(select_terms(task, {key: line[rows] for key, line in lines.items()}, 1, 0).values())
         misses = [measure_misses(found.coefficients.dot(found.lines), task) for found in sums]

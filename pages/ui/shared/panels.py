@@ -44,7 +44,8 @@ def list_designs(project: Project) -> list[str]:
         "16,16:tanh",
         "8,8:relu",
     ]
-    designs += ["power", "power:1", "power:2", "power:3"] * (project.roles.kind == "number")
+    if project.roles.kind == "number":
+        designs += ["power", "power:1", "power:2", "power:3"]
     return list(dict.fromkeys([*designs, project.design]))
 
 

@@ -18,8 +18,6 @@ from ..shared.widgets import bound, show_notes, show_refusal
 from .intake import Intake, show_preview, take_file
 from .roles import Change, show_roles
 
-__all__ = ["offer_file", "show_import"]
-
 _KEY = "import"
 
 
