@@ -12,6 +12,8 @@ from streamlit.testing.v1 import AppTest
 
 import boxscan
 from boxscan.core.cli import main
+from boxscan.core.keeping.files import read_project
+from boxscan.core.results import find_readout
 from boxscan.pages.ui.formula import reading
 
 NAMES = {**vars(math), "abs": abs, "max": max, "min": min, "fill": lambda x, usual: usual if x != x else x}
@@ -93,3 +95,8 @@ def test_a_redraw_does_not_wait_for_the_search(monkeypatch, tmp_path):
     released.set()
     assert reading.get_search(session, is_quick=True).wait(30)
     assert "x^{3}" in app.run().latex[0].value
+
+
+def test_a_rule_is_not_solved_for_a_weak_input_beside_one_with_blanks():
+    project = read_project((Path(__file__).parent / "fixtures" / "grown_v2.json").read_bytes())
+    assert find_readout(project).rules[0].formula.text.startswith("True when fill(size")

@@ -137,7 +137,8 @@ def _express_variable(variable: int, sketch: Sketch, space: Space, is_centered: 
 
 def _order_terms(sketch: Sketch, space: Space) -> list[int]:
     """The highest terms first and the constant last. Among many inputs, they keep their order of strength."""
-    terms, is_many = sketch.terms, len(space.inputs) > 3
+    terms = sketch.terms
+    is_many = len(space.inputs) > (3 if max(map(len, terms), default=0) > 1 else 2)
     return sorted(
         range(len(terms)), key=lambda at: (not terms[at],) if is_many else (-len(terms[at]), terms[at])
     )

@@ -13,6 +13,7 @@ from .search.regression import Slack
 from .sketches import Sketch
 
 _MOST_NUMBERS = 60  # past this, numbers are rounded all alike rather than one at a time
+_SLIGHT = 0.1  # a sum isn't solved for an input with less than this share of the strongest term's effect
 _Y_FIRST = 5.0  # how many times as much x may matter as y, with a rule still solved for y
 
 
@@ -37,6 +38,8 @@ def find_subject(sketch: Sketch, space: Space, goal: Goal | None = None) -> int 
         )
     effects = _measure_effects(sketch, goal)
     if len(space.inputs) <= 2:
+        if max(map(len, sketch.terms)) == 1:
+            lone = [index for index in lone if effects[index] >= _SLIGHT * effects.max()]
         return max(lone, key=lambda index: effects[index] * _Y_FIRST ** sketch.terms[index][0], default=None)
     return max(
         (index for index in lone if effects[index] >= 0.5 * effects.max()), key=effects.item, default=None
@@ -114,7 +117,8 @@ def _normalize(sketch: Sketch, space: Space, goal: Goal) -> Sketch:
         degree, effects = max(map(len, sketch.terms)), _measure_effects(sketch, goal)
         highest = [index for index, term in enumerate(sketch.terms) if len(term) == degree]
         weighty = [index for index in highest if not effects[index] < effects[highest].max() / 4]
-        pivot = weighty[0] if len(space.inputs) > 3 else min(weighty, key=sketch.terms.__getitem__)
+        is_curve = degree > 1 and len(space.inputs) <= 3
+        pivot = min(weighty, key=sketch.terms.__getitem__) if is_curve else max(weighty, key=effects.item)
     return replace(sketch, coefficients=sketch.coefficients / abs(sketch.coefficients[pivot]))
 
 

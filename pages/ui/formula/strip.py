@@ -70,16 +70,19 @@ def _show_rule(project: Project, readout: Readout, chosen: int) -> str:
     if formula is None:
         st.markdown(plain(rule.text), text_alignment="center")
         return ""
+    if not rule.is_good:
+        st.caption("No short formula is good here. The Formula page has the best.", text_alignment="center")
+        return ""
     is_centered = any(project.origin.values()) and formula.score is None and bool(formula.curve.columns)
     st.latex(latex := formula.centered_latex if is_centered else formula.latex)
     notes = [f"{formula.text}."] if is_centered and len(formula.text) <= _REPEATED_CHARACTERS else []
-    if formula.differing and rule.is_good:
+    if formula.differing:
         notes.append(f"Differs on {list_rows(project, formula.differing, 3)}.")
     if notes:
         st.caption(plain(" ".join(notes)), text_alignment="center")
     source = "Exact: read from the model" if formula.exact else f"Fitted to the {formula.source}"
     agreement = format_agreement(formula.agreement, is_number=not project.model.classes)
-    verdict = f"{source if rule.is_good else 'No short formula is good'}. Agreement {agreement}."
+    verdict = f"{source}. Agreement {agreement}."
     with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
         st.caption(plain(verdict), help=AGREEMENT_HELP, width="content")
         if formula.curve.columns:
