@@ -7,7 +7,7 @@ import sys
 BENCHMARKS = {
     "fit": ["fit_speed"],
     "scan": ["scan_speed"],
-    "power": ["power_tasks", "--gplearn", "--sums", "20", "--seed", "5000"],
+    "power": ["power_tasks", "--sums", "20", "--seed", "5000"],
     "laws": ["laws"],
     "honesty": ["honesty"],
     "clicks": ["clicks"],

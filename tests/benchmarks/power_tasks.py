@@ -1,6 +1,6 @@
-"""Random power sums to recover, and a race against gplearn.
+"""Random power sums to recover.
 
-python -m tests.benchmarks.power_tasks [--sums 100] [--seed 0] [--low 0.5] [--high 3] [--gplearn]
+python -m tests.benchmarks.power_tasks [--sums 100] [--seed 0] [--low 0.5] [--high 3]
 """
 
 import argparse
@@ -83,36 +83,11 @@ def run_boxscan(task: Task, terms: int | None = 3) -> Result:
     return Result(is_recovered(model, task), seconds)
 
 
-def run_gplearn(task: Task) -> Result:
-    """gplearn's default population and generations, with the operations that such sums are made of.
-
-    It can't tune a constant, so its test is looser than ours: R² above 0.999 on unseen points.
-    It stops early once it is that close on its own rows.
-    """
-    from gplearn.genetic import SymbolicRegressor  # an optional peer
-
-    targets, wanted = task.evaluate(task.points), task.evaluate(task.unseen)
-    regressor = SymbolicRegressor(
-        function_set=("add", "sub", "mul", "div", "sqrt", "inv"),
-        const_range=(-5.0, 5.0),
-        metric="rmse",
-        stopping_criteria=0.02 * float(targets.std()),
-        random_state=0,
-    )
-    began = time.process_time()
-    with np.errstate(all="ignore"):
-        regressor.fit(task.points, targets)
-        seconds = time.process_time() - began
-        mse = np.mean((regressor.predict(task.unseen) - wanted) ** 2)
-    return Result(bool(mse <= 1e-3 * wanted.var() + 1e-12), seconds)
-
-
-def race(tasks: Sequence[Task], *, peer: bool = True) -> dict[str, list[Result]]:
+def race(tasks: Sequence[Task]) -> dict[str, list[Result]]:
     """Each method's results. They take turns on each task, so a busy machine slows all alike."""
     methods: dict[str, Callable[[Task], Result]] = {
         "boxscan power:3": run_boxscan,
         "boxscan power": lambda task: run_boxscan(task, None),
-        **({"gplearn": run_gplearn} if peer else {}),
     }
     run_boxscan(tasks[0])  # The first fit of a process also looks up the BLAS libraries.
     with threadpool_limits(1):
@@ -126,11 +101,10 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="the seed of the first sum")
     parser.add_argument("--low", type=float, default=0.5, help="the lowest input")
     parser.add_argument("--high", type=float, default=3.0, help="the highest input")
-    parser.add_argument("--gplearn", action="store_true", help="race gplearn, at many seconds a sum")
     options = parser.parse_args()
     tasks = [draw_task(options.seed + n, low=options.low, high=options.high) for n in range(options.sums)]
     print("| Method | Recovered | Median, ms | Slowest, ms |\n|---|---|---|---|")
-    for name, results in race(tasks, peer=options.gplearn).items():
+    for name, results in race(tasks).items():
         times = [1000 * result.seconds for result in results]
         count = sum(result.recovered for result in results)
         print(f"| {name} | {count} of {len(tasks)} | {statistics.median(times):,.1f} | {max(times):,.0f} |")

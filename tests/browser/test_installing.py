@@ -54,6 +54,7 @@ def make_git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make_source", [make_wheel, make_git_url])
 def test_an_installed_copy_works_from_any_folder(make_source, visitor, tmp_path):
     uv, home, elsewhere = find_uv_bin(), tmp_path / "venv", tmp_path / "elsewhere"

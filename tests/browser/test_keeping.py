@@ -21,6 +21,7 @@ def wait_for_save(home, rows):
     pytest.fail("The work was never saved.")
 
 
+@pytest.mark.slow
 def test_work_survives_a_reload_a_closed_tab_and_a_killed_server(visitor, tmp_path):
     with Server(tmp_path) as server:
         tab = visitor(server).open().click(0.5, 0.4).has_rows(17)

@@ -1,6 +1,7 @@
 import re
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 _FIND_FAULTS = """() => {
@@ -85,6 +86,7 @@ def test_the_logic_gates_can_be_solved_from_the_keyboard_in_a_small_window(visit
     tab.open("Lessons?lesson=all").sees("6 of 6 steps")
 
 
+@pytest.mark.slow
 def test_the_cubic_lesson_can_be_completed_with_its_own_controls(visitor):
     tab = visitor(color_scheme="dark").open("Lessons?lesson=cubic")
     begin(tab, "Six more rows")

@@ -8,6 +8,7 @@ import subprocess
 import numpy as np
 import openpyxl
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from .driving import BOXSCAN, PAGES, ROOT
@@ -34,6 +35,7 @@ def test_a_newcomer_needs_only_the_first_screen(tab):
     tab.sees("Start lesson 1")
 
 
+@pytest.mark.slow
 def test_a_teacher_leaves_a_lesson_sets_homework_and_marks_it(visitor, tmp_path):
     teacher, student = visitor(), visitor()
     teacher.open("Lessons").press("Start lesson 6").press("Show me")
@@ -82,6 +84,7 @@ def test_an_engineer_goes_from_a_noisy_file_to_a_rule_in_excel(tab, tmp_path):
     assert any(cell.data_type == "f" and '"fail"' in cell.value for cell in sheet[2])
 
 
+@pytest.mark.slow
 def test_a_tinkerer_can_do_anything_in_any_order_and_undo_it_all(tab):
     def empty_table():
         tab.go("Table").press("Rows").enter_grid(0, 1).page.keyboard.press("Control+a")

@@ -1,5 +1,6 @@
 """The main job: edit the rows, and watch the function change."""
 
+import pytest
 from playwright.sync_api import expect
 
 from boxscan.core.keeping.files import read_project
@@ -67,6 +68,7 @@ def test_the_scan_downloads_as_a_picture_and_a_table(tab, tmp_path):
     tab.sees("Charlie: Pounds 177")
 
 
+@pytest.mark.slow
 def test_every_page_opens_by_deep_link_on_a_server_that_never_ran_its_main_page(visitor, tmp_path):
     with Server(tmp_path) as server:
         tab = visitor(server)

@@ -13,7 +13,7 @@ from boxscan.core.session.scheduler import take_turn
 from .browser import write_page_script
 from .plots import take_gestures
 from .project_menu import show_project_menu
-from .state import Session, get_session, sync_address
+from .state import Arrival, Session, get_session, sync_address
 from .widgets import plain, show_refusal
 
 PAGES = {
@@ -69,6 +69,10 @@ def _frame_page(title: str, is_live: bool) -> Iterator[Session]:
     with st.empty():
         if problem := session.autosave.problem:
             st.warning(plain(problem), icon=":material/warning:")
+        elif session.state(Arrival).resumed is session.project.table:
+            st.caption(
+                "This is your earlier work on this link. To start over, delete it in the Project menu."
+            )
     yield session
     with st.container(key="unseen"):
         st.html(write_page_script(session.autosave.store.token), unsafe_allow_javascript=True)

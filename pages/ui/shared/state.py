@@ -17,6 +17,7 @@ from boxscan.core.session.history import Workspace
 from boxscan.core.session.notes import read_note, write_note
 from boxscan.core.session.saves import Save
 from boxscan.core.session.store import SaveStore, is_token, make_token
+from boxscan.core.tables.table import Table
 
 from .browser import StreamlitTab, identify_browser
 
@@ -29,6 +30,7 @@ class Arrival:
 
     link: str = ""
     table: tuple[str, bytes] | None = None
+    resumed: Table | None = None  # the table of earlier work that a link led back to
 
 
 @dataclass
@@ -116,10 +118,7 @@ def sync_address(session: Session) -> None:
 
     def open_link() -> None:
         if session.autosave.open_link(arrival.link):
-            st.toast(
-                "This is your earlier work on this link. To start over, delete it in the Project menu.",
-                duration="infinite",
-            )
+            arrival.resumed = session.project.table
 
     if (packed := st.query_params.get("project")) and packed != arrival.link:
         arrival.link = packed
